@@ -16,7 +16,7 @@ packages=(
   ccache clang-22 clang-format-22 clang-tidy-22 cmake flatbuffers-compiler g++ git libcli11-dev
   libdlpack-dev libeigen3-dev libflatbuffers-dev libfmt-dev libgmock-dev libgtest-dev
   libmlir-22-dev libxxhash-dev libzip-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools
-  mlir-22-tools ninja-build python3-venv zlib1g-dev
+  mlir-22-tools ninja-build python3-dev python3-venv zlib1g-dev
 )
 
 announce() {
@@ -81,7 +81,8 @@ build_targets() {
   announce "Building in $build"
   cmake -S "$root" -B "$build" -G Ninja --no-warn-unused-cli \
     -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-    -DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER=ccache
+    -DCMAKE_{C,CXX,CUDA}_COMPILER_LAUNCHER=ccache \
+    -DSLUICE_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python"
   ninja -C "$build" -j "$jobs" "$@"
 }
 

@@ -1,0 +1,20 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+sluice_glob(sources native/*.cpp)
+nanobind_add_module(sluice-python NB_DOMAIN sluice NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(sluice-python PRIVATE sluice-compiler sluice-runtime)
+target_compile_definitions(sluice-python PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+
+# With links to the sources beside the module, this folder serves as a PYTHONPATH.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/sluice)
+set_target_properties(sluice-python PROPERTIES OUTPUT_NAME _native
+                      LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/sluice CONFIGURE_DEPENDS sluice/*)
+list(REMOVE_ITEM entries __pycache__)
+foreach(entry IN LISTS entries)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/sluice/${entry} ${package}/${entry} SYMBOLIC)
+endforeach()
