@@ -18,7 +18,7 @@ endif()
 add_library(sluice-compiler SHARED)
 target_include_directories(sluice-compiler INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_compile_features(sluice-compiler INTERFACE cxx_std_17)
+target_compile_features(sluice-compiler INTERFACE cxx_std_20)
 target_link_libraries(sluice-compiler PRIVATE
   sluice-compiler-objects sluice-passes sluice-dialects sluice-format sluice-signatures
   sluice-mlir-archives)

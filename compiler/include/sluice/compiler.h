@@ -49,11 +49,25 @@ struct CompileOptions {
   std::optional<int64_t> memoryLimit;
 };
 
+enum class Severity { Error, Warning, Note };
+
+struct Diagnostic {
+  Severity severity = Severity::Error;
+  /// Empty, with a line and a column of 0, for one that is about no place in a source.
+  std::string file = {};
+  unsigned line = 0, column = 0;
+  std::string message = {};
+
+  bool operator==(const Diagnostic &) const = default;
+};
+
 struct Compilation {
   /// Absent when the compile failed.
   std::optional<std::string> output;
   /// Errors and warnings, ready to print.
   std::string diagnostics;
+  /// The same, one by one. A note follows what it is about.
+  std::vector<Diagnostic> messages = {};
 };
 
 /// Compiles MLIR text. Any number of threads may call it at once.
