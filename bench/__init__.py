@@ -1,1 +1,1 @@
-"""The benchmark, and the binding of the runtime that it shares with the tests."""
+"""Sluice's benchmarks. docs/performance.md describes them."""

@@ -1,94 +1,98 @@
-"""Checks one step of Sluice against eager PyTorch. A difference raises AssertionError."""
+"""Checks one step against eager PyTorch, in float64 where sums are long.
+
+A check runs the step itself, since it needs the state before and after. A difference raises
+AssertionError. `slack` widens the tolerances of sums.
+"""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import torch
 from torch.testing import assert_close
 
-from bench.binding import Context
-from bench.torch_values import arguments_of
+from bench.inputs import Tensors
 from bench.workloads import (
     CONFIDENCE,
-    DEVICE,
-    Tensors,
     detect_step,
     embedding_step,
     filter_step,
-    host_pull_step,
     logistic_step,
     power_of,
     pull_step,
 )
 
+Run: TypeAlias = Callable[[], Tensors]
+
 # A selection may differ from the float64 reference where that is this near its threshold.
 MARGIN = 1e-5
-
-
-def _run(context: Context, workload: str, inputs: Tensors) -> Tensors:
-    if DEVICE == "cuda":
-        torch.cuda.synchronize()
-    context.bind(*arguments_of(workload, inputs))
-    with context.step() as results:
-        return tuple(torch.from_numpy(result).to(DEVICE) for result in results.download())
 
 
 def _widened(tensors: Tensors) -> Tensors:
     return tuple(tensor.double() if tensor.is_floating_point() else tensor for tensor in tensors)
 
 
-def _check_embedding(context: Context, inputs: Tensors) -> None:
+def _check_embedding(run: Run, inputs: Tensors, slack: float) -> None:
     table, m, v, head, ids, labels = inputs
     # The reference gets only the rows in use, and some others that must stay as they are.
     rows = torch.unique(torch.cat([ids.flatten(), (ids.flatten() + 1) % len(table)]))
     exact = _widened((table[rows], m[rows], v[rows], head, torch.searchsorted(rows, ids), labels))
-    (loss,) = _run(context, "embedding", inputs)
-    assert_close(loss, embedding_step(*exact).float(), rtol=1e-5, atol=1e-6)
-    assert_close(m[rows], exact[1].float(), rtol=1e-3, atol=1e-7)
-    assert_close(v[rows], exact[2].float(), rtol=1e-3, atol=1e-12)
+    assert_close(run()[0], embedding_step(*exact)[0].float(), rtol=slack * 1e-5, atol=1e-6)
+    assert_close(m[rows], exact[1].float(), rtol=slack * 1e-3, atol=slack * 1e-7)
+    assert_close(v[rows], exact[2].float(), rtol=slack * 1e-3, atol=slack * 1e-12)
     # Adam divides by the gradient's size, which magnifies the rounding of sums that cancel.
     is_clear = (exact[2] == 0) | (exact[2] > 1e-13)
-    assert_close(table[rows][is_clear], exact[0][is_clear].float(), rtol=1e-5, atol=1e-5)
+    assert_close(table[rows][is_clear], exact[0][is_clear].float(), rtol=1e-5, atol=slack * 1e-5)
 
 
-def _check_pull(context: Context, inputs: Tensors) -> None:
-    assert_close(_run(context, "pull", inputs), pull_step(*inputs), rtol=0, atol=0)
+def _check_pull(run: Run, inputs: Tensors, _slack: float) -> None:
+    table, ids = inputs
+    assert_close(run(), pull_step(table.to(ids.device), ids), rtol=0, atol=0)
 
 
-def _check_host_pull(context: Context, inputs: Tensors) -> None:
-    assert_close(_run(context, "host_pull", inputs), host_pull_step(*inputs), rtol=0, atol=0)
-
-
-def _check_filter(context: Context, inputs: Tensors) -> None:
+def _check_filter(run: Run, inputs: Tensors, _slack: float) -> None:
     x, score, cut = inputs
-    confident, probs = _run(context, "filter", inputs)
+    confident, probs = run()
     expected, _ = filter_step(*inputs)
     all_probs = x[score < cut].softmax(1)
     # Among millions of rows, a few are so near the threshold that rounding decides.
     is_clear = (all_probs.amax(1) - CONFIDENCE).abs() > 1e-6
     assert_close(confident, torch.unique(confident))
+    assert len(confident) == 0 or 0 <= confident[0] <= confident[-1] < len(all_probs)
     assert_close(confident[is_clear[confident]], expected[is_clear[expected]])
     assert_close(probs, all_probs[confident], rtol=1e-5, atol=1e-7)
 
 
-def _check_detect(context: Context, inputs: Tensors) -> None:
-    anchors, deltas, scores = inputs
-    boxes, counts = _run(context, "detect", inputs)
-    # PyTorch leaves the order of equal scores open, so it gets their ranks.
-    order = scores.argsort(dim=1, descending=True, stable=True)
-    ranks = -order.argsort(dim=1).double()
-    exact = detect_step(anchors.double(), deltas.double(), ranks)
-    rounded = detect_step(anchors, deltas, ranks.float())
-    for found, *references in zip(boxes.split(counts.tolist()), exact, rounded, strict=True):
+def _check_detect(run: Run, inputs: Tensors, _slack: float) -> None:
+    found = run()
+    if not found[-1].is_floating_point():
+        boxes, counts = found
+        found = boxes.split(counts.tolist())
+    for image, proposals in zip(range(len(inputs[0])), found, strict=True):
+        anchors, deltas, scores = (tensor[image : image + 1] for tensor in inputs)
+        # Rounding decides overlaps near the threshold, and the order of equal scores is open.
+        ranks = -scores.argsort(dim=1, descending=True, stable=True).argsort(dim=1).float()
+        readings = [(anchors, deltas, ranks), (anchors, deltas, scores)]
+        references = (detect_step(*each)[0] for each in (*readings, _widened(readings[0])))
         assert any(
-            found.shape == reference.shape and torch.allclose(found, reference.float(), atol=1e-2)
-            for reference in references
-        )
+            proposals.shape == each.shape and torch.allclose(proposals, each.float(), atol=1e-2)
+            for each in references
+        ), f"the proposals of image {image} differ"
 
 
-def _check_peaks(context: Context, inputs: Tensors) -> None:
-    where, found = _run(context, "peaks", inputs)
+def _check_logistic(run: Run, inputs: Tensors, slack: float) -> None:
+    exact = _widened(inputs)
+    expected_touched, expected_grad = logistic_step(*exact)
+    touched, grad = run()
+    assert_close(touched, expected_touched)
+    assert_close(grad, expected_grad.float(), rtol=slack * 1e-4, atol=slack * 1e-3)
+    assert_close(inputs[0], exact[0].float(), rtol=slack * 1e-6, atol=slack * 1e-7)
+
+
+def _check_peaks(run: Run, inputs: Tensors, _slack: float) -> None:
+    where, found = run()
     power = power_of(*_widened(inputs))
     excess = power / (5 * power.mean(1, keepdim=True)) - 1
+    assert torch.all((where >= 0) & (where < where.new_tensor(power.shape)))
     is_chosen = torch.zeros_like(power, dtype=torch.bool)
     is_chosen[where[:, 0], where[:, 1]] = True
     assert_close(where, is_chosen.nonzero())
@@ -96,20 +100,10 @@ def _check_peaks(context: Context, inputs: Tensors) -> None:
     assert_close(found, power[is_chosen].float(), rtol=1e-4, atol=0)
 
 
-def _check_logistic(context: Context, inputs: Tensors) -> None:
-    # In float32, PyTorch's own sums for the most frequent features are too rough for a reference.
-    exact = _widened(inputs)
-    expected_touched, expected_grad = logistic_step(*exact)
-    touched, grad = _run(context, "logistic", inputs)
-    assert_close(touched, expected_touched)
-    assert_close(grad, expected_grad.float(), rtol=1e-4, atol=1e-3)
-    assert_close(inputs[0], exact[0].float(), rtol=1e-6, atol=1e-7)
-
-
-CHECKS: dict[str, Callable[[Context, Tensors], None]] = {
+CHECKS: dict[str, Callable[[Run, Tensors, float], None]] = {
     "embedding": _check_embedding,
     "pull": _check_pull,
-    "host_pull": _check_host_pull,
+    "host_pull": _check_pull,
     "filter": _check_filter,
     "detect": _check_detect,
     "logistic": _check_logistic,

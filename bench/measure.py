@@ -1,76 +1,116 @@
-"""Times eager PyTorch and each variant of Sluice on one workload."""
+"""The tasks that a worker process carries out for a case."""
 
 import functools
+import gc
 import statistics
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 
 import torch
 
+from bench import sluice_runners, torch_runners
 from bench.agreement import CHECKS
-from bench.binding import EXAMPLES, Context, compile_file
-from bench.c_api import Value
-from bench.report import Measurement
-from bench.torch_values import arguments_of
-from bench.workloads import DEVICE, WORKLOADS
+from bench.cases import Case
+from bench.figures import PEERS, Finding
+from bench.inputs import INPUT_SETS, Tensors, input_sets
+from bench.kernel_times import kernel_times
+from bench.runner import Runner
+from bench.timing import sample_microseconds, wait_for_gpu
+from bench.traffic import must_move
+from bench.workloads import STEPS
 
-# Inputs take turns, so that addresses and counts change from step to step, as they do in use.
-INPUT_SETS = 4
-WARM_UP_STEPS = 3 * INPUT_SETS
-
-
-def median_microseconds(calls: Sequence[Callable[[], object]], steps: int) -> float:
-    """From the call until the device has finished."""
-    finish: Callable[[], None] = torch.cuda.synchronize if DEVICE == "cuda" else lambda: None
-    times = []
-    finish()
-    for step in range(WARM_UP_STEPS + steps):
-        call = calls[step % len(calls)]
-        start = time.perf_counter()
-        call()
-        finish()
-        times.append(time.perf_counter() - start)
-    return 1e6 * statistics.median(times[WARM_UP_STEPS:])
+# The peers add up the gradient of a frequent id one float32 at a time, which is rough.
+PEER_SLACK = 30
 
 
-def _sluice_step(context: Context, arguments: list[Value]) -> None:
-    """Does all that a PyTorch call does: takes new inputs, and learns the shapes of the results."""
-    context.bind(*arguments)
-    with context.step() as results:
-        results.views()
+def _padded_jax(case: Case, sets: list[Tensors]) -> Runner:
+    from bench import jax_runner
+
+    return jax_runner.padded(case, sets)
 
 
-def measure(name: str, sizes: Sequence[str], steps: int) -> Iterator[Measurement]:
-    workload = WORKLOADS[name]
-    source = EXAMPLES / f"{name}.mlir"
-    program = compile_file(source)
-    eager_program = compile_file(source, "--sync", "eager")
-    one_stream_program = compile_file(source, "--streams", "1")
+RUNNERS: dict[str, Callable[[Case, list[Tensors]], Runner]] = {
+    "eager": torch_runners.eager,
+    "compiled": torch_runners.compiled,
+    "padded": torch_runners.padded,
+    "jax": _padded_jax,
+    "batched_nms": torch_runners.batched_nms,
+    "sluice": sluice_runners.plain,
+    "bound": sluice_runners.bound,
+    "no_graphs": functools.partial(sluice_runners.plain, graphs=False),
+    "sync_eager": functools.partial(sluice_runners.plain, sync="eager"),
+}
 
-    def measure_size(size: str) -> Measurement:
-        input_sets = [workload.make(workload.sizes[size], seed) for seed in range(INPUT_SETS)]
 
-        def check_and_time(context: Context) -> float:
-            for inputs in input_sets:
-                CHECKS[name](context, inputs)
-            calls = [
-                functools.partial(_sluice_step, context, arguments_of(name, inputs))
-                for inputs in input_sets
-            ]
-            return median_microseconds(calls, steps)
+def _check_and_time(name: str, case: Case, sets: list[Tensors]) -> Finding:
+    runner = RUNNERS[name](case, sets)
+    finding = Finding()
+    slack = PEER_SLACK if name in PEERS else 1
+    try:
+        for index, inputs in enumerate(sets[:INPUT_SETS]):
+            CHECKS[case.workload](functools.partial(runner.run, index), inputs, slack)
+    except AssertionError as error:
+        finding["mismatch"] = " ".join(str(error).split())[:300] or "an assertion failed"
+    # Where sizes differ, a median would hide the few that are slow.
+    average = statistics.fmean if case.batch_changes else statistics.median
+    finding["us"] = average(sample_microseconds(runner.calls))
+    return finding | runner.memory()
 
-        torch_calls = [functools.partial(workload.step, *inputs) for inputs in input_sets]
-        return Measurement(
-            workload=name,
-            size=size,
-            sluice_us=check_and_time(Context(program, DEVICE)),
-            one_stream_us=check_and_time(Context(one_stream_program, DEVICE)),
-            no_graphs_us=check_and_time(Context(program, DEVICE, graphs=False)),
-            sync_eager_us=check_and_time(Context(eager_program, DEVICE)),
-            pytorch_us=median_microseconds(torch_calls, steps),
-        )
 
-    for size in workload.sizes:
-        if size in sizes:
-            yield measure_size(size)
+def _live_counts(case: Case, inputs: Tensors) -> list[int]:
+    if case.workload == "embedding":
+        *_, ids, _labels = inputs
+        return [len(ids.unique())]
+    results = STEPS[case.workload](*inputs)
+    if case.workload == "detect":
+        return [sum(map(len, results))]
+    if case.workload == "filter":
+        _, score, cut = inputs
+        return [int((score < cut).sum()), len(results[0])]
+    return [len(results[0])]
+
+
+def _traffic(case: Case, sets: list[Tensors]) -> Finding:
+    moved = [must_move(case, _live_counts(case, inputs)) for inputs in sets]
+    device, host = (sum(kind) // len(sets) for kind in zip(*moved, strict=True))
+    return Finding(device_bytes=device, host_bytes=host)
+
+
+class Measurer:
+    """Keeps the inputs of the latest case, so that all contenders get the same tensors."""
+
+    def __init__(self) -> None:
+        self._sets: dict[Case, list[Tensors]] = {}
+
+    def _inputs(self, case: Case) -> list[Tensors]:
+        if case not in self._sets:
+            self._sets.clear()
             torch.cuda.empty_cache()
+            self._sets[case] = input_sets(case)
+        return self._sets[case]
+
+    def prepare(self, case: Case, task: str) -> None:
+        """Does the slow compiles, whose results the libraries keep."""
+        if task == "jax":
+            from bench import jax_runner
+
+            jax_runner.precompile(case, self._inputs(case)[0])
+        elif task in ("compiled", "padded"):
+            RUNNERS[task](case, self._inputs(case)[: 1 if task == "padded" else None])
+        self._sets.clear()
+        torch.cuda.empty_cache()
+
+    def measure(self, case: Case, task: str) -> Finding:
+        sets = self._inputs(case)
+        if task == "traffic":
+            return _traffic(case, sets)
+        if task == "memory":
+            # An earlier program must not free its memory while this one is watched.
+            gc.collect()
+            return sluice_runners.memory(case, sets)
+        if task == "kernels":
+            return Finding(kernels=kernel_times(RUNNERS["sluice"](case, sets).calls))
+        return _check_and_time(task, case, sets)
+
+    def verify(self) -> None:
+        """Raises if a failure has left the GPU unusable for this process."""
+        wait_for_gpu()

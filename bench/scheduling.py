@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench.binding import SLUICE
+from bench.paths import BUILD
 
 PASSES = ["delay-host-work", "assign-streams", "plan-memory", "insert-sync", "verify-ordering"]
 BUFFER = "!stream.buffer<f32>"
@@ -39,7 +39,7 @@ def random_plan(commands: int, shape: str) -> str:
 def schedule(source: Path, output: Path) -> tuple[float, float]:
     """The processor seconds and the peak megabytes of one run, parsing and printing included."""
     flags = [f"--sluice-{name}" for name in PASSES]
-    process = subprocess.Popen([SLUICE.with_name("sluice-opt"), source, *flags, "-o", output])
+    process = subprocess.Popen([BUILD / "bin" / "sluice-opt", source, *flags, "-o", output])
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:

@@ -1,0 +1,63 @@
+"""What a run records, as it stands in the JSON file."""
+
+from typing import TypeAlias, TypedDict
+
+# Who runs a step, and the heading of their column.
+PEERS = {
+    "eager": "Eager",
+    "compiled": "torch.compile",
+    "padded": "Padded graph",
+    "jax": "Padded JAX",
+    "batched_nms": "batched_nms",
+}
+VARIANTS = {
+    "sluice": "Sluice",
+    "bound": "Bound",
+    "no_graphs": "No graphs",
+    "sync_eager": "Eager sync",
+}
+
+
+class Kernel(TypedDict):
+    name: str
+    # From the start of the step's first kernel.
+    start_us: float
+    us: float
+    # Not a copy or a fill.
+    is_kernel: bool
+
+
+class Finding(TypedDict, total=False):
+    """What one task found out about one case."""
+
+    # Why it could not finish, or how the results differ from the reference.
+    failure: str
+    mismatch: str
+    us: float
+    # The most memory that a step holds beyond its arguments.
+    peak_bytes: int
+    pool_bytes: int
+    unused_result_bytes: int
+    # What must move, on average over the input sets.
+    device_bytes: int
+    host_bytes: int
+    kernels: list[Kernel]
+
+
+# By task: a key of PEERS or VARIANTS, "traffic", "memory" or "kernels".
+Findings: TypeAlias = dict[str, Finding]
+
+
+class Machine(TypedDict):
+    gpu: str
+    cpu: str
+    versions: dict[str, str]
+    copy_bytes_per_second: float
+    upload_bytes_per_second: float
+
+
+class Figures(TypedDict, total=False):
+    machine: Machine
+    # By the name of the case.
+    table: dict[str, Findings]
+    sweep: dict[str, Findings]

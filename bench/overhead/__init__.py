@@ -1,0 +1,1 @@
+"""The costs around a step: of a call, a compile and a load."""

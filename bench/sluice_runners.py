@@ -1,0 +1,69 @@
+"""Sluice's ways to run a workload, on PyTorch's tensors."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+import sluice
+from bench.cases import Case
+from bench.cupti import device_allocations
+from bench.figures import Finding
+from bench.inputs import Tensors
+from bench.paths import EXAMPLES
+from bench.runner import Runner
+
+
+def _compile(case: Case, **options: Any) -> sluice.Program:
+    path = EXAMPLES / f"{case.workload}.mlir"
+    if case.table_type == "bfloat16":
+        return sluice.compile(path.read_text().replace("xf32>", "xbf16>"), **options)
+    return sluice.compile(path, **options)
+
+
+def _arguments(case: Case, inputs: Tensors) -> Tensors:
+    if case.workload != "logistic":
+        return inputs
+    w, offsets, columns, values, labels = inputs
+    shape = (len(labels), len(w))
+    return (
+        w,
+        torch.sparse_csr_tensor(offsets, columns, values, shape, check_invariants=False),
+        labels,
+    )
+
+
+def _listed(results: Any) -> tuple[sluice.Array, ...]:
+    return results if isinstance(results, tuple) else (results,)
+
+
+def _runner(calls: list[Callable[[], object]]) -> Runner:
+    return Runner(calls, lambda index: tuple(map(torch.from_dlpack, _listed(calls[index]()))))
+
+
+def plain(case: Case, sets: list[Tensors], **options: Any) -> Runner:
+    """Passes all the arguments anew at each call."""
+    program = _compile(case, **options)
+    return _runner([functools.partial(program, *_arguments(case, inputs)) for inputs in sets])
+
+
+def bound(case: Case, sets: list[Tensors]) -> Runner:
+    program = _compile(case)
+    return _runner([program.bind(*_arguments(case, inputs)) for inputs in sets])
+
+
+def _unused_bytes(result: sluice.Array) -> int:
+    unused = math.prod(result.buffer.shape) - math.prod(result.shape)
+    return int(unused * torch.from_dlpack(result).element_size())
+
+
+def memory(case: Case, sets: list[Tensors]) -> Finding:
+    """All that a new program allocates on the GPU while it runs every set twice."""
+    with device_allocations() as allocations:
+        calls = plain(case, sets).calls
+        for call in 2 * calls:
+            call()
+    unused = min(sum(map(_unused_bytes, _listed(call()))) for call in calls)
+    return Finding(peak_bytes=allocations.peak_bytes, unused_result_bytes=unused)
