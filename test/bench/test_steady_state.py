@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from bench.binding import EXAMPLES, Context, compile_file, cuda_available
-from bench.cupti import Totals, driver_calls, totals
+import sluice
+from bench.cupti import Totals, device_allocations, driver_calls, totals
+from bench.paths import EXAMPLES
 
 WARM_UP_STEPS = 3
 COUNTED_STEPS = 8
+DEFAULT_STREAM = 0
 
 
 def pull_inputs(rng, fraction):
@@ -61,47 +63,52 @@ INPUTS = {
 
 @pytest.fixture(params=INPUTS)
 def workload(request):
-    if not cuda_available():
+    if not sluice.cuda_device_count():
         pytest.skip("no GPU")
     return request.param
 
 
-def create_context(workload, *flags, graphs=True):
-    return Context(compile_file(EXAMPLES / f"{workload}.mlir", *flags), "cuda", graphs)
+def compile_workload(workload, **options):
+    return sluice.compile(EXAMPLES / f"{workload}.mlir", **options)
 
 
-def steady_inputs(context, workload):
-    """Warms up, then binds new addresses, data and live counts before each turn of the loop."""
+def uploaded(program, values):
+    return [
+        sluice.to_device(value, "pinned" if declared.on_host else "cuda")
+        for declared, value in zip(program.arguments, values, strict=True)
+    ]
+
+
+def first_result(results):
+    return results[0] if isinstance(results, tuple) else results
+
+
+def steady_inputs(program, workload):
+    """Warms up, then gives new addresses, data and live counts for each turn of the loop."""
     rng = np.random.default_rng(0)
     fractions = rng.permutation(np.linspace(0.01, 1, WARM_UP_STEPS + COUNTED_STEPS))
-    input_sets = [context.upload(*INPUTS[workload](rng, fraction)) for fraction in fractions]
-    for step, inputs in enumerate(input_sets):
-        views = [value.view for value in inputs]
-        if step >= WARM_UP_STEPS:
-            yield views
-            continue
-        context.bind(*views)
-        with context.enqueue() as results:
-            results.wait()
-        context.step().release()
+    input_sets = [uploaded(program, INPUTS[workload](rng, fraction)) for fraction in fractions]
+    for inputs in input_sets[:WARM_UP_STEPS]:
+        first_result(program(*inputs, stream=DEFAULT_STREAM)).wait()
+        program(*inputs)
+    yield from input_sets[WARM_UP_STEPS:]
 
 
-def count_step(context, views):
+def count_step(program, inputs):
     """The calls that start a step, those that collect it, and a digest of its first result."""
     with driver_calls() as starting:
-        context.bind(*views)
-        results = context.enqueue()
-    with results:
-        with driver_calls() as collecting:
-            results.views()
-        return starting, collecting, hash(results.download()[0].tobytes())
+        result = first_result(program(*inputs, stream=DEFAULT_STREAM))
+    with driver_calls() as collecting:
+        program.wait()
+        shape = result.shape
+    return starting, collecting, hash((shape, result.numpy().tobytes()))
 
 
 def test_a_step_is_one_graph_launch(workload):
-    context = create_context(workload)
+    program = compile_workload(workload)
     digests = set()
-    for views in steady_inputs(context, workload):
-        starting, collecting, digest = count_step(context, views)
+    for inputs in steady_inputs(program, workload):
+        starting, collecting, digest = count_step(program, inputs)
         assert totals(starting) == Totals(graph_launches=1), starting
         assert totals(collecting)._replace(host_syncs=0) == Totals(), collecting
         digests.add(digest)
@@ -109,34 +116,47 @@ def test_a_step_is_one_graph_launch(workload):
 
 
 def test_a_blocking_step_adds_only_the_wait_for_its_results(workload):
-    context = create_context(workload)
-    for views in steady_inputs(context, workload):
+    program = compile_workload(workload)
+    for inputs in steady_inputs(program, workload):
         with driver_calls() as calls:
-            context.bind(*views)
-            context.step().release()
+            program(*inputs)
         assert totals(calls) == Totals(graph_launches=1, host_syncs=1), calls
 
 
 def test_eager_sync_stops_the_host(workload):
-    context = create_context(workload, "--sync", "eager")
-    for views in steady_inputs(context, workload):
-        starting, _, _ = count_step(context, views)
+    program = compile_workload(workload, sync="eager")
+    for inputs in steady_inputs(program, workload):
+        starting, _, _ = count_step(program, inputs)
         assert totals(starting).host_syncs > 0, starting
 
 
 def test_without_graphs_kernels_are_launched_one_by_one(workload):
-    context = create_context(workload, graphs=False)
-    for views in steady_inputs(context, workload):
-        starting, _, _ = count_step(context, views)
+    program = compile_workload(workload, graphs=False)
+    for inputs in steady_inputs(program, workload):
+        starting, _, _ = count_step(program, inputs)
         assert totals(starting).kernel_launches > 1, starting
         assert totals(starting)._replace(kernel_launches=0) == Totals(), starting
 
 
 def test_setting_up_allocates_and_instantiates(workload):
+    program = compile_workload(workload)
+    inputs = uploaded(program, INPUTS[workload](np.random.default_rng(0), 0.5))
     with driver_calls() as calls:
-        create_context(workload).run(*INPUTS[workload](np.random.default_rng(0), 0.5))
+        program(*inputs)
     assert totals(calls).allocations > 0, calls
     assert totals(calls).instantiations > 0, calls
+
+
+def test_peak_memory_counts_what_is_held_at_once():
+    if not sluice.cuda_device_count():
+        pytest.skip("no GPU")
+    megabyte = np.zeros(1 << 20, np.uint8)
+    with device_allocations() as allocations:
+        for _ in range(3):
+            held = [sluice.to_device(megabyte, "cuda") for _ in range(2)]
+            held.append(sluice.to_device(megabyte, "pinned"))
+            del held
+    assert allocations.peak_bytes == pytest.approx(2 << 20, abs=4096)
 
 
 @pytest.mark.parametrize(
