@@ -3,9 +3,19 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
+if(SLUICE_HAS_CUDA)
+  add_library(sluice-python-cuda STATIC cuda/Cuda.cu)
+  target_compile_options(sluice-python-cuda PRIVATE --expt-relaxed-constexpr)
+  target_link_libraries(sluice-python-cuda PRIVATE CUDA::cudart_static)
+else()
+  add_library(sluice-python-cuda STATIC cuda/NoCuda.cpp)
+endif()
+target_link_libraries(sluice-python-cuda PRIVATE sluice-runtime)
+
 sluice_glob(sources native/*.cpp)
 nanobind_add_module(sluice-python NB_DOMAIN sluice NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(sluice-python PRIVATE sluice-compiler sluice-runtime)
+target_link_libraries(sluice-python PRIVATE sluice-python-cuda sluice-compiler sluice-runtime)
+target_link_options(sluice-python PRIVATE LINKER:--exclude-libs,ALL)
 target_compile_definitions(sluice-python PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 
 # With links to the sources beside the module, this folder serves as a PYTHONPATH.

@@ -12,11 +12,10 @@ jobs=$(nproc)
 export SLUICE_BUILD=$build
 cd "$root"
 
+# What the tests and the linters need, and then what a build needs, which pyproject.toml lists.
 packages=(
-  ccache clang-22 clang-format-22 clang-tidy-22 cmake flatbuffers-compiler g++ git libcli11-dev
-  libdlpack-dev libeigen3-dev libflatbuffers-dev libfmt-dev libgmock-dev libgtest-dev
-  libmlir-22-dev libxxhash-dev libzip-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools
-  mlir-22-tools ninja-build python3-dev python3-venv zlib1g-dev
+  ccache clang-format-22 clang-tidy-22 git libgmock-dev libgtest-dev llvm-22-tools python3-venv
+  $(sed -n '/^  apt-get install/,/[^\]$/{s/apt-get install//;s/\\//g;p}' pyproject.toml)
 )
 
 announce() {

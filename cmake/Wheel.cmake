@@ -1,0 +1,45 @@
+# The component Wheel: all that the Python package needs beside its sources.
+
+set(in_wheel COMPONENT Wheel EXCLUDE_FROM_ALL)
+set(wheel_libraries sluice/${CMAKE_INSTALL_LIBDIR})
+
+set_target_properties(sluice-python PROPERTIES INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
+install(TARGETS sluice-python LIBRARY DESTINATION sluice ${in_wheel})
+install(TARGETS sluice-compiler sluice-runtime LIBRARY DESTINATION ${wheel_libraries} ${in_wheel})
+
+# The command reads files through shared libraries that not every system has. The old form of search
+# path also serves the libraries that those need.
+target_link_options(sluice PRIVATE LINKER:--disable-new-dtags)
+install(TARGETS sluice RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION sluice/bin ${in_wheel})
+install(RUNTIME_DEPENDENCY_SET bundled LIBRARY DESTINATION ${wheel_libraries} ${in_wheel}
+        PRE_EXCLUDE_REGEXES "^(ld-linux|libsluice)" "^lib(c|dl|gcc_s|m|pthread|rt|stdc\\+\\+|z)\\.so")
+
+# The terms of what is linked in or bundled, where this system has them on file.
+function(sluice_install_licence name)
+  foreach(file IN LISTS ARGN)
+    if(EXISTS ${file})
+      file(REAL_PATH ${file} file)
+      install(FILES ${file} DESTINATION sluice/licences RENAME ${name}.txt ${in_wheel})
+      return()
+    endif()
+  endforeach()
+  if(SKBUILD)
+    message(WARNING "Found no licence of ${name}. Add it before you pass this wheel on.")
+  endif()
+endfunction()
+
+foreach(package libbz2-1.0 libcli11-dev libdlpack-dev libeigen3-dev libflatbuffers-dev libfmt-dev
+        libmlir-22-dev libssl3 libxxhash-dev libzip-dev libzstd-dev llvm-22-dev nlohmann-json3-dev
+        zlib1g-dev)
+  sluice_install_licence(${package} /usr/share/doc/${package}/copyright)
+endforeach()
+foreach(licence Apache-2.0 MPL-2.0)
+  sluice_install_licence(${licence} /usr/share/common-licenses/${licence})
+endforeach()
+file(GLOB nanobind_licence ${NB_DIR}-*.dist-info/licenses/LICENSE)
+sluice_install_licence(nanobind ${nanobind_licence})
+if(SLUICE_HAS_CUDA)
+  set(toolkit ${CUDAToolkit_BIN_DIR}/..)
+  file(GLOB cuda_licence ${toolkit}/EULA.txt ${toolkit}/dist-info/*cuda_runtime*/licenses/*)
+  sluice_install_licence(cuda ${cuda_licence})
+endif()

@@ -1,0 +1,59 @@
+#include "python/native/Call.h"
+
+#include "python/native/Failure.h"
+#include "python/native/Helpers.h"
+
+#include <algorithm>
+
+namespace sluice::python {
+
+DLTensor &partOf(sluice_value &value, Part part) {
+  if (part == Part::Values)
+    return value.values;
+  return part == Part::Indices ? value.indices : value.offsets;
+}
+
+Call::~Call() {
+  cuda::OutsideCapture outside(device);
+  sluice_results_release(results);
+}
+
+template <typename Function>
+auto Call::locked(const Function &function) {
+  return withoutGil([&] {
+    std::scoped_lock lock(mutex);
+    return function();
+  });
+}
+
+void Call::wait() {
+  if (!isFinished())
+    check(locked([&] { return sluice_results_wait(results); }));
+  hasSucceeded = true;
+}
+
+sluice_pending Call::peek(size_t index) {
+  sluice_pending pending;
+  std::scoped_lock lock(mutex);
+  check(sluice_results_peek(results, index, &pending));
+  return pending;
+}
+
+Tensor Call::get(size_t index, Part part) {
+  wait();
+  return locked([&] {
+    sluice_value value;
+    check(sluice_results_get(results, index, &value));
+    return Tensor::of(partOf(value, part));
+  });
+}
+
+void Call::lend(const HeldStream &borrower) {
+  auto isOwner = [&](nb::handle known) { return known.is(borrower.owner); };
+  if (borrower.owner && std::ranges::none_of(borrowers, isOwner))
+    borrowers.push_back(borrower.owner);
+  auto *handle = reinterpret_cast<void *>(borrower.handle);
+  check(locked([&] { return sluice_results_lend(results, handle); }));
+}
+
+} // namespace sluice::python

@@ -1,0 +1,175 @@
+#include "python/native/Context.h"
+
+#include "python/native/Failure.h"
+#include "python/native/Helpers.h"
+
+#include <algorithm>
+
+extern "C" [[gnu::weak]] sluice_status sluice_context_check(sluice_context *, uint8_t); // WEAK
+
+namespace sluice::python {
+namespace {
+
+/// Expires when the thread ends.
+const std::shared_ptr<void> &thisThread() {
+  thread_local const std::shared_ptr<void> token = std::make_shared<char>();
+  return token;
+}
+
+/// The runtime lets go of owners on any thread, but dropping one needs the GIL and may run any
+/// Python code. So they wait here.
+class Released {
+public:
+  static void add(void *owner) {
+    std::scoped_lock lock(instance().mutex);
+    instance().owners.emplace_back(static_cast<std::shared_ptr<void> *>(owner));
+  }
+
+  static void drop() {
+    decltype(owners) dropped;
+    std::scoped_lock lock(instance().mutex);
+    dropped.swap(instance().owners);
+  }
+
+private:
+  static Released &instance() {
+    static auto &released = *new Released;
+    return released;
+  }
+
+  std::mutex mutex;
+  std::vector<std::unique_ptr<std::shared_ptr<void>>> owners;
+};
+
+nb::list describeAll(const DLTensor *tensors, size_t count) {
+  nb::list list;
+  for (const DLTensor *tensor = tensors; tensor != tensors + count; ++tensor)
+    list.append(nb::make_tuple(reinterpret_cast<uintptr_t>(tensor->data) + tensor->byte_offset,
+                               toTuple(tensor->shape, tensor->ndim),
+                               helper("dtype_of")(tensor->dtype.code, tensor->dtype.bits)));
+  return list;
+}
+
+} // namespace
+
+Context::Context(const sluice_program *program, DLDevice device, const ContextSettings &settings)
+    : device(device), handle(nullptr, sluice_context_release) {
+  sluice_context_options options{sizeof options, device, !settings.usesGraphs,
+                                 settings.adversarySeed};
+  cuda::OutsideCapture outside(device);
+  sluice_context *created = nullptr;
+  check(withoutGil([&] { return sluice_context_create(program, &options, &created); }));
+  handle.reset(created);
+  for (size_t index = 0; const char *name = sluice_program_callback_name(program, index); ++index)
+    if (std::ranges::count(settings.callbacks, name) > 0) {
+      callbacks.push_back({this, name});
+      check(sluice_context_set_callback(created, name, runCallback, &callbacks.back()));
+    }
+}
+
+Context::~Context() {
+  nb::error_scope savedError;
+  cuda::OutsideCapture outside(device);
+  try {
+    raiseEarlierFailure(/*waits=*/true);
+  } catch (const Failure &failure) {
+    setError(failure);
+    PyErr_WriteUnraisable(nullptr);
+  }
+  withoutGil([&] { handle.reset(); });
+  Released::drop();
+}
+
+void Context::bind(size_t index, const sluice_value &value) {
+  check(sluice_context_bind(handle.get(), index, &value));
+}
+
+sluice_results *Context::start(nb::handle program, cuda::Handle stream) {
+  runningProgram = program;
+  sluice_results *results = nullptr;
+  sluice_status status = withoutGil([&] {
+    return device == cpu
+               ? sluice_context_run(handle.get(), &results)
+               : sluice_context_enqueue(handle.get(), reinterpret_cast<void *>(stream), &results);
+  });
+  if (callbackFailure)
+    std::rethrow_exception(std::exchange(callbackFailure, nullptr));
+  check(status);
+  return results;
+}
+
+int Context::runCallback(void *user, const DLTensor *operands, size_t operandCount,
+                         const DLTensor *results, size_t resultCount) {
+  auto [context, name] = *static_cast<Callback *>(user);
+  nb::gil_scoped_acquire gil;
+  try {
+    context->runningProgram.attr("_run_callback")(name, describeAll(operands, operandCount),
+                                                  describeAll(results, resultCount));
+    return 0;
+  } catch (...) {
+    context->callbackFailure = std::current_exception();
+    return 1;
+  }
+}
+
+void Context::keep(std::shared_ptr<void> owner) {
+  if (!std::exchange(mayBeRunning, true))
+    thread = thisThread();
+  // After a failure nobody knows when the memory is idle, so it is never freed.
+  auto *kept = new std::shared_ptr<void>(std::move(owner));
+  check(sluice_context_keep(handle.get(), kept, Released::add));
+  Released::drop();
+}
+
+void Context::raiseEarlierFailure(bool waits) {
+  if (device == cpu || !sluice_context_check) // WEAK
+    return;
+  waits = waits && mayBeRunning;
+  auto test = [&] { return sluice_context_check(handle.get(), waits); };
+  sluice_status status = waits ? withoutGil(test) : test();
+  std::string message = status == SLUICE_OK ? "" : sluice_last_error();
+  if (waits && status != SLUICE_DEVICE_FAILURE) {
+    // This makes the runtime let go of the finished calls' arguments.
+    keep(nullptr);
+    mayBeRunning = false;
+    thread.reset();
+  }
+  if (status != SLUICE_OK)
+    throw Failure(status, "an earlier call failed: " + message);
+}
+
+ContextPool::Lease ContextPool::lease(Context &context) {
+  context.isBusy = true;
+  if (context.mayBeRunning)
+    context.thread = thisThread();
+  return Lease(&context);
+}
+
+ContextPool::Lease ContextPool::take(DLDevice device) {
+  Context *idle = nullptr;
+  for (const std::unique_ptr<Context> &context : contexts) {
+    if (context->isBusy || context->device != device)
+      continue;
+    std::shared_ptr thread = context->thread.lock();
+    if (thread == thisThread())
+      return lease(*context);
+    if (!thread && !idle)
+      idle = context.get();
+  }
+  if (idle)
+    return lease(*idle);
+  // Other threads may add theirs meanwhile.
+  auto created = std::make_unique<Context>(program, device, settings);
+  return lease(*contexts.emplace_back(std::move(created)));
+}
+
+void ContextPool::wait() {
+  // The list may grow during a wait.
+  for (size_t index = 0; index < contexts.size(); ++index) {
+    Context &context = *contexts[index];
+    if (!context.isBusy && (context.thread.expired() || context.thread.lock() == thisThread()))
+      lease(context)->raiseEarlierFailure(/*waits=*/true);
+  }
+}
+
+} // namespace sluice::python

@@ -1,0 +1,180 @@
+#include "python/native/Source.h"
+
+#include "python/native/Failure.h"
+#include "python/native/Helpers.h"
+
+#include <unordered_map>
+
+namespace sluice::python {
+namespace {
+
+struct Traits {
+  bool isOwn = false;
+  bool isTorch = false;
+  const dlpack::Exchange *exchange = nullptr;
+};
+
+Traits traitsOf(nb::handle value) {
+  static std::unordered_map<PyObject *, Traits> byType;
+  nb::handle type = value.type();
+  if (auto known = byType.find(type.ptr()); known != byType.end())
+    return known->second;
+  Traits traits{type.is(nb::type<Array>()), nb::cast<bool>(helper("is_torch")(value)),
+                dlpack::findExchange(type)};
+  // The reference keeps another type from getting this address.
+  return byType[type.inc_ref().ptr()] = traits;
+}
+
+cuda::Handle orLegacy(cuda::Handle handle) { return handle ? handle : cuda::legacyStream; }
+
+template <typename Number>
+bool write(cuda::Element &element, Number number) {
+  std::memcpy(element.data(), &number, sizeof number);
+  return true;
+}
+
+/// The common cases only.
+bool convert(PyObject *value, DLDataType dtype, cuda::Element &element) {
+  if (PyFloat_CheckExact(value) && dtype.code == kDLFloat && dtype.bits >= 32) {
+    double real = PyFloat_AS_DOUBLE(value);
+    return dtype.bits == 64 ? write(element, real) : write(element, static_cast<float>(real));
+  }
+  int overflow = 0;
+  return PyLong_CheckExact(value) && dtype == int64Type &&
+         write(element, PyLong_AsLongLongAndOverflow(value, &overflow)) && !overflow;
+}
+
+} // namespace
+
+Source::Source(nb::handle value) : object(nb::borrow(value)) {
+  Traits traits = traitsOf(value);
+  exchange = traits.exchange;
+  isTorch = traits.isTorch;
+  if (traits.isOwn) {
+    kind = Kind::Own;
+  } else if (exchange) {
+    kind = Kind::Exchange;
+  } else if (nb::object layout = helper("read_interface")(value); !layout.is_none()) {
+    kind = Kind::Interface;
+    readInterface(layout);
+  } else {
+    kind = Kind::Capsule;
+    nb::object home = helper("read_dlpack_device")(value);
+    known.tensor.device = {static_cast<DLDeviceType>(nb::cast<int>(home[0])),
+                           nb::cast<int>(home[1])};
+    known.tensor.isReadOnly = nb::cast<bool>(home[2]);
+  }
+}
+
+bool Source::isDirect(nb::handle value) {
+  Traits traits = traitsOf(value);
+  if (!traits.isTorch || !traits.exchange)
+    return traits.isOwn;
+  static nb::handle layout = intern("layout");
+  static PyObject *strided = nullptr;
+  if (!strided)
+    strided = nb::getattr(nb::module_::import_("torch"), "strided").release().ptr();
+  return nb::getattr(value, layout).is(strided);
+}
+
+Source Source::ofScalar(nb::handle value, DLDataType dtype) {
+  Source source;
+  if (convert(value.ptr(), dtype, source.number)) {
+    source.known.tensor.dtype = dtype;
+    source.known.tensor.isReadOnly = true;
+    return source;
+  }
+  Traits traits = traitsOf(value);
+  if (traits.isOwn || traits.exchange)
+    return Source(value);
+  return Source(helper("number_as_array")(value, dtype.code, dtype.bits));
+}
+
+void Source::readInterface(nb::handle layout) {
+  Tensor &tensor = known.tensor;
+  tensor.data = reinterpret_cast<std::byte *>(nb::cast<uintptr_t>(layout[0]));
+  tensor.dtype = {nb::cast<uint8_t>(layout[1]), nb::cast<uint8_t>(layout[2]), 1};
+  nb::object shape = layout[3], strides = layout[4], stream = layout[8];
+  tensor.setRank(static_cast<int64_t>(nb::len(shape)));
+  for (int axis = 0; axis < tensor.rank; ++axis)
+    tensor.shape[axis] = nb::cast<int64_t>(shape[axis]);
+  tensor.packStrides();
+  for (int axis = 0; !strides.is_none() && axis < tensor.rank; ++axis)
+    tensor.strides[axis] = nb::cast<int64_t>(strides[axis]);
+  tensor.isReadOnly = nb::cast<bool>(layout[5]);
+  tensor.isSwapped = nb::cast<bool>(layout[6]);
+  if (!nb::cast<bool>(layout[7]))
+    return;
+  tensor.device =
+      tensor.data ? cuda::locate(tensor.data) : DLDevice{kDLCUDA, cuda::currentDevice()};
+  known.joinsBack = true;
+  if (PyCallable_Check(stream.ptr()))
+    currentStream = stream;
+  else if (!stream.is_none())
+    known.producer = nb::cast<cuda::Handle>(stream);
+}
+
+Source &&Source::withFlags() && {
+  if (!isTorch)
+    return std::move(*this);
+  static nb::handle requiresGrad = intern("requires_grad"), isConj = intern("is_conj"),
+                    isNeg = intern("is_neg");
+  if (nb::getattr(object, requiresGrad).is(Py_True))
+    refuse("requires grad, but a call records no gradient; pass tensor.detach()");
+  known.tensor.isConjugated = object.attr(isConj)().is(Py_True);
+  known.tensor.isNegated = object.attr(isNeg)().is(Py_True);
+  return std::move(*this);
+}
+
+Array *Source::array() const { return kind == Kind::Own ? nb::inst_ptr<Array>(object) : nullptr; }
+
+void Source::locate(Loan &loan) const {
+  if (kind == Kind::Exchange) {
+    DLTensor lent;
+    if (exchange->borrow(object.ptr(), &lent) != 0)
+      throw nb::python_error();
+    loan.tensor = Tensor::of(lent);
+    DLDevice device = loan.tensor.device;
+    if (device.device_type != kDLCUDA)
+      return;
+    void *stream = nullptr;
+    if (exchange->currentStream(kDLCUDA, device.device_id, &stream) != 0)
+      throw nb::python_error();
+    loan.producer = orLegacy(reinterpret_cast<cuda::Handle>(stream));
+  } else if (kind == Kind::Own) {
+    loan.tensor = array()->atCapacity();
+    // A call that takes a captured result joins the capture.
+    if (const Call *writer = array()->pendingWriter(); writer && writer->isCaptured)
+      if (cuda::Stream{writer->device.device_id, writer->stream.handle}.isCapturing())
+        loan.producer = writer->stream.handle;
+  } else {
+    loan = known;
+    if (kind == Kind::Number)
+      loan.tensor.data = const_cast<std::byte *>(number.data());
+    if (currentStream)
+      loan.producer = orLegacy(nb::cast<cuda::Handle>(currentStream().attr("ptr")));
+  }
+}
+
+void Source::borrow(Loan &loan, const Reader &reader) const {
+  if (kind == Kind::Own) {
+    const Call *writer = array()->pendingWriter();
+    if (reader.blocks)
+      array()->wait();
+    else if (writer && reader.stream && !reader.isCaptured &&
+             (writer->isCaptured || writer->stream.handle != reader.stream->handle))
+      array()->lend(*reader.stream);
+    loan.tensor = array()->live();
+  } else if (kind == Kind::Capsule) {
+    nb::object stream = nb::none();
+    // No work outside a capture can be waited for within it.
+    if (known.tensor.device.device_type == kDLCUDA)
+      stream = reader.stream && !reader.isCaptured ? nb::cast(reader.stream->handle) : nb::cast(-1);
+    loan.owner = dlpack::take(helper("export")(object, stream), loan.tensor);
+    loan.tensor.isReadOnly |= known.tensor.isReadOnly;
+  }
+  loan.tensor.isConjugated = known.tensor.isConjugated;
+  loan.tensor.isNegated = known.tensor.isNegated;
+}
+
+} // namespace sluice::python
