@@ -1,8 +1,17 @@
 sluice_glob(sources *.cpp)
+list(FILTER sources EXCLUDE REGEX ^builder/)
 sluice_mlir_library(sluice-compiler-objects ${sources})
 target_include_directories(sluice-compiler-objects PRIVATE include)
 add_dependencies(sluice-compiler-objects sluice-format sluice-passes-generated)
 target_link_libraries(sluice-compiler-objects PRIVATE sluice-format)
+
+# The builder only writes text, so it needs no MLIR, and optimizing it would buy nothing.
+sluice_glob(builder_sources builder/*.cpp)
+add_library(sluice-builder-objects OBJECT ${builder_sources})
+target_include_directories(sluice-builder-objects PRIVATE include)
+target_include_directories(sluice-builder-objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
+target_compile_options(sluice-builder-objects PRIVATE -O0)
+target_precompile_headers(sluice-builder-objects PRIVATE builder/Writer.h <algorithm>)
 
 if(SLUICE_HAS_CUDA)
   find_file(SLUICE_LIBDEVICE libdevice.10.bc REQUIRED
@@ -21,7 +30,7 @@ target_include_directories(sluice-compiler INTERFACE
 target_compile_features(sluice-compiler INTERFACE cxx_std_20)
 target_link_libraries(sluice-compiler PRIVATE
   sluice-compiler-objects sluice-passes sluice-dialects sluice-format sluice-signatures
-  sluice-mlir-archives)
+  sluice-builder-objects sluice-mlir-archives)
 target_link_options(sluice-compiler PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined
   LINKER:--build-id=sha1)

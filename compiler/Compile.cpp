@@ -113,12 +113,30 @@ std::optional<std::string> run(const llvm::SourceMgr &source, MLIRContext &conte
   }
 }
 
+void record(const mlir::Diagnostic &diagnostic, std::vector<Diagnostic> &messages) {
+  DiagnosticSeverity severity = diagnostic.getSeverity();
+  Diagnostic &entry = messages.emplace_back();
+  entry.severity = severity == DiagnosticSeverity::Error     ? Severity::Error
+                   : severity == DiagnosticSeverity::Warning ? Severity::Warning
+                                                             : Severity::Note;
+  entry.message = diagnostic.str();
+  if (auto place = diagnostic.getLocation()->findInstanceOf<FileLineColRange>()) {
+    entry.file = place.getFilename().str();
+    entry.line = place.getStartLine();
+    entry.column = place.getStartColumn();
+  }
+  for (const mlir::Diagnostic &note : diagnostic.getNotes())
+    record(note, messages);
+}
+
 } // namespace
 
 Compilation compile(std::string_view source, const CompileOptions &options) {
   llvm::Expected<Architectures> architectures = chooseArchitectures(options);
-  if (!architectures)
-    return {std::nullopt, "error: " + llvm::toString(architectures.takeError()) + "\n"};
+  if (!architectures) {
+    std::string message = llvm::toString(architectures.takeError());
+    return {std::nullopt, "error: " + message + "\n", {{.message = message}}};
+  }
 
   DialectRegistry registry;
   registerDialects(registry);
@@ -130,6 +148,11 @@ Compilation compile(std::string_view source, const CompileOptions &options) {
   Compilation compilation;
   llvm::raw_string_ostream diagnostics(compilation.diagnostics);
   SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
+  ScopedDiagnosticHandler recorder(&context, [&](mlir::Diagnostic &diagnostic) {
+    record(diagnostic, compilation.messages);
+    // This passes it on to the handler that prints.
+    return failure();
+  });
   compilation.output = run(sources, context, options, *architectures);
   return compilation;
 }

@@ -14,24 +14,20 @@ namespace sluice::cache {
 
 namespace fs = llvm::sys::fs;
 
-std::optional<Compilation> readEntry(const std::filesystem::path &folder, const std::string &key) {
+std::optional<std::string> readEntry(const std::filesystem::path &folder, const std::string &key) {
   // A mapped file that another process cuts short would crash this one.
   auto file = llvm::MemoryBuffer::getFile((folder / key).string(), /*IsText=*/false,
                                           /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
   if (!file)
     return std::nullopt;
   llvm::StringRef content = (*file)->getBuffer(), body = content.substr(key.size());
-  auto [digits, rest] = body.split('\n');
-  size_t length = 0;
-  if (!content.starts_with(digestOf({key, body})) || digits.getAsInteger(10, length))
+  if (!content.starts_with(digestOf({key, body})))
     return std::nullopt;
-  return Compilation{rest.substr(length).str(), rest.substr(0, length).str()};
+  return body.str();
 }
 
 llvm::Error writeEntry(const std::filesystem::path &folder, const std::string &key,
-                       const Compilation &compilation) {
-  std::string body = std::to_string(compilation.diagnostics.size()) + "\n" +
-                     compilation.diagnostics + *compilation.output;
+                       const std::string &body) {
   std::string path = (folder / key).string();
   std::error_code error =
       fs::create_directories(folder.string(), /*IgnoreExisting=*/true, fs::owner_all);

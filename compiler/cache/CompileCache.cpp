@@ -1,3 +1,5 @@
+#include "sluice/compiler.h"
+
 #include "compiler/cache/CacheFile.h"
 #include "compiler/cache/CacheKey.h"
 
@@ -15,14 +17,18 @@ Compilation loadOrCompile(const std::filesystem::path &folder, const std::string
                           std::string_view source, const CompileOptions &options) {
   if (folder.empty())
     return compile(source, options);
-  if (std::optional<Compilation> stored = cache::readEntry(folder, key))
-    return *stored;
+  if (std::optional<std::string> stored = cache::readEntry(folder, key))
+    return {std::move(stored), ""};
   Compilation compilation = compile(source, options);
-  if (!compilation.output)
+  // An entry holds no diagnostics, so a compile that had any is not stored.
+  if (!compilation.output || !compilation.messages.empty())
     return compilation;
-  if (llvm::Error error = cache::writeEntry(folder, key, compilation))
-    compilation.diagnostics += "warning: cannot save to the compile cache in '" + folder.string() +
-                               "': " + llvm::toString(std::move(error)) + "\n";
+  if (llvm::Error error = cache::writeEntry(folder, key, *compilation.output)) {
+    std::string message = "cannot save to the compile cache in '" + folder.string() +
+                          "': " + llvm::toString(std::move(error));
+    compilation.diagnostics += "warning: " + message + "\n";
+    compilation.messages.push_back({.severity = Severity::Warning, .message = message});
+  }
   return compilation;
 }
 

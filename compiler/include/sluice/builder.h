@@ -16,8 +16,8 @@ class Writer;
 ///
 /// - A size is any integer scalar, and a shape is a list of them. Sizes that come from `dim` cost
 ///   no host sync.
-/// - An axis whose size is a static 1 broadcasts. Other axes that meet must be equal, which is
-///   checked at run time if one is dynamic.
+/// - An axis broadcasts if its size is a static 1, or if a slice such as `:1` made it. Other axes
+///   that meet must be equal, which is checked at run time if one is dynamic.
 /// - An op that is used wrongly adds nothing to the program, sets `error()` and gives invalid
 ///   values. So does every later op, until `clearError()`.
 /// - docs/ops.md describes the ops that have no comment here.
@@ -217,8 +217,7 @@ public:
   using Branch = std::function<Values()>;
   Values cond(const Value &condition, const Branch &ifTrue, const Branch &ifFalse,
               const Location &at = {});
-  /// If `body` changes a static size or a weak type, both functions are called again with the
-  /// wider type.
+  /// If `body` changes a static size or a weak type, it is called again with the wider type.
   Values whileLoop(const Values &initial, const std::function<Value(const Values &)> &condition,
                    const std::function<Values(const Values &)> &body, const Location &at = {});
   /// `for i in range(start, stop)`. `body` may be called again, as for `whileLoop`.
@@ -230,7 +229,7 @@ public:
                   const std::vector<CallbackResult> &results, const Location &at = {});
 
 private:
-  std::shared_ptr<Writer> writer;
+  std::unique_ptr<Writer> writer;
 };
 
 /// NumPy's `result_type`. Where that is a type that Sluice lacks, it is the next wider one.

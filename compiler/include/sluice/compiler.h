@@ -34,19 +34,20 @@ enum class Output {
 };
 
 struct CompileOptions {
-  /// Names the source in diagnostics and in run-time errors.
+  /// Names the source in diagnostics and in run-time errors. It should not name a file that a
+  /// `loc` in the source does, since a diagnostic there would quote the source instead.
   std::string sourceName = "<source>";
   /// "cpu", "cuda" (sm_80 and sm_90), or a GPU such as "sm_90". Code for a GPU also runs on later
   /// ones. Code for the CPU is always included.
-  std::vector<std::string> targets;
+  std::vector<std::string> targets = {};
   Output output = Output::Program;
   SyncMode sync = SyncMode::Minimal;
   /// The compile fails if a step needs more.
-  std::optional<unsigned> maxHostSyncs;
+  std::optional<unsigned> maxHostSyncs = {};
   /// The most streams that the plan may use on each device; at least 1.
   unsigned streams = 4;
   /// The most bytes of device memory that a step's temporaries and results may take.
-  std::optional<int64_t> memoryLimit;
+  std::optional<int64_t> memoryLimit = {};
 };
 
 enum class Severity { Error, Warning, Note };
