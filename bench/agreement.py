@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import torch
+from torch import Tensor
 from torch.testing import assert_close
 
 from bench.inputs import Tensors
@@ -17,6 +18,7 @@ from bench.workloads import (
     embedding_step,
     filter_step,
     logistic_step,
+    mixed_embedding_step,
     power_of,
     pull_step,
 )
@@ -31,10 +33,14 @@ def _widened(tensors: Tensors) -> Tensors:
     return tuple(tensor.double() if tensor.is_floating_point() else tensor for tensor in tensors)
 
 
+def _watched_rows(table: Tensor, ids: Tensor) -> Tensor:
+    """The reference gets only the rows in use, and some others that must stay as they are."""
+    return torch.unique(torch.cat([ids.flatten(), (ids.flatten() + 1) % len(table)]))
+
+
 def _check_embedding(run: Run, inputs: Tensors, slack: float) -> None:
     table, m, v, head, ids, labels = inputs
-    # The reference gets only the rows in use, and some others that must stay as they are.
-    rows = torch.unique(torch.cat([ids.flatten(), (ids.flatten() + 1) % len(table)]))
+    rows = _watched_rows(table, ids)
     exact = _widened((table[rows], m[rows], v[rows], head, torch.searchsorted(rows, ids), labels))
     assert_close(run()[0], embedding_step(*exact)[0].float(), rtol=slack * 1e-5, atol=1e-6)
     assert_close(m[rows], exact[1].float(), rtol=slack * 1e-3, atol=slack * 1e-7)
@@ -42,6 +48,21 @@ def _check_embedding(run: Run, inputs: Tensors, slack: float) -> None:
     # Adam divides by the gradient's size, which magnifies the rounding of sums that cancel.
     is_clear = (exact[2] == 0) | (exact[2] > 1e-13)
     assert_close(table[rows][is_clear], exact[0][is_clear].float(), rtol=1e-5, atol=slack * 1e-5)
+
+
+def _check_mixed_embedding(run: Run, inputs: Tensors, _slack: float) -> None:
+    """A gradient may be rounded to 16 bits, so each state's change is compared by its norm."""
+    *states, head, ids, labels = inputs
+    rows = _watched_rows(states[0], ids)
+    before = [state[rows] for state in states]
+    expected = [state.clone() for state in before]
+    (loss,) = mixed_embedding_step(*expected, head, torch.searchsorted(rows, ids), labels)
+    assert_close(run()[0], loss, rtol=1e-2, atol=1e-6)
+    after = [state[rows] for state in states]
+    assert_close(after[0], after[1].to(after[0].dtype), rtol=0, atol=0)
+    for old, new, reference in zip(before[1:], after[1:], expected[1:], strict=True):
+        error = (new - reference).norm() / (reference - old).norm()
+        assert error < 0.05, f"a state's change is off by {error:.1%}"
 
 
 def _check_pull(run: Run, inputs: Tensors, _slack: float) -> None:
@@ -102,6 +123,7 @@ def _check_peaks(run: Run, inputs: Tensors, _slack: float) -> None:
 
 CHECKS: dict[str, Callable[[Run, Tensors, float], None]] = {
     "embedding": _check_embedding,
+    "mixed_embedding": _check_mixed_embedding,
     "pull": _check_pull,
     "host_pull": _check_pull,
     "filter": _check_filter,

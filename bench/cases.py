@@ -31,6 +31,12 @@ class Case:
     variation: str = ""
 
     @property
+    def step(self) -> str:
+        """Training a 16-bit table is another step, with a master copy."""
+        is_mixed = self.workload == "embedding" and self.table_type != "float32"
+        return "mixed_embedding" if is_mixed else self.workload
+
+    @property
     def row(self) -> str:
         return f"{self.workload} {self.scale}"
 
@@ -85,7 +91,7 @@ def _variations(case: Case) -> Iterator[Case]:
         # An eighth of the rows takes about the memory of width 128.
         batch = case.batch if case.scale == "small" else case.batch // 8
         yield replace(case, variation="width 1,000", width=1000, batch=batch, rows=case.rows // 8)
-    if case.workload in ("pull", "host_pull"):
+    if case.workload in ("embedding", "pull", "host_pull"):
         yield replace(case, variation="bf16", table_type="bfloat16")
     batch = max(case.batch, BATCH_SIZES)
     yield replace(case, variation="changing batch", batch=batch, batch_changes=True)

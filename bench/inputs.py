@@ -42,7 +42,9 @@ def _shared(case: Case) -> Tensors:
     """The leading arguments, which every step has in common."""
     if case.workload == "embedding":
         table = _randn(0, case.rows, case.width).mul_(0.1)
-        return table, torch.zeros_like(table), torch.zeros_like(table), _randn(1, case.width)
+        shared = table, torch.zeros_like(table), torch.zeros_like(table), _randn(1, case.width)
+        is_mixed = case.step == "mixed_embedding"
+        return (table.to(getattr(torch, case.table_type)), *shared) if is_mixed else shared
     if case.workload in ("pull", "host_pull"):
         table = _randn(0, case.rows, case.width).to(getattr(torch, case.table_type))
         if case.workload == "host_pull" and DEVICE == "cuda":

@@ -47,7 +47,7 @@ def _check_and_time(name: str, case: Case, sets: list[Tensors]) -> Finding:
     slack = PEER_SLACK if name in PEERS else 1
     try:
         for index, inputs in enumerate(sets[:INPUT_SETS]):
-            CHECKS[case.workload](functools.partial(runner.run, index), inputs, slack)
+            CHECKS[case.step](functools.partial(runner.run, index), inputs, slack)
     except AssertionError as error:
         finding["mismatch"] = " ".join(str(error).split())[:300] or "an assertion failed"
     # Where sizes differ, a median would hide the few that are slow.

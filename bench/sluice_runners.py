@@ -16,7 +16,11 @@ from bench.paths import EXAMPLES
 from bench.runner import Runner
 
 
-def _compile(case: Case, **options: Any) -> sluice.Program:
+def _compile(case: Case, **options: Any) -> Any:
+    if case.step == "mixed_embedding":
+        from bench.traced import mixed_embedding
+
+        return sluice.jit(mixed_embedding, **options)
     path = EXAMPLES / f"{case.workload}.mlir"
     if case.table_type == "bfloat16":
         return sluice.compile(path.read_text().replace("xf32>", "xbf16>"), **options)

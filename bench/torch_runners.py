@@ -31,7 +31,7 @@ def _direct(step: Callable[..., Tensors], sets: list[Tensors]) -> Runner:
 
 
 def eager(case: Case, sets: list[Tensors]) -> Runner:
-    return _direct(workloads.STEPS[case.workload], sets)
+    return _direct(workloads.STEPS[case.step], sets)
 
 
 def batched_nms(_case: Case, sets: list[Tensors]) -> Runner:
@@ -40,7 +40,7 @@ def batched_nms(_case: Case, sets: list[Tensors]) -> Runner:
 
 def compiled(case: Case, sets: list[Tensors]) -> Runner:
     """Shapes turn dynamic once they have changed, so every set takes part in compiling."""
-    step = torch.compile(workloads.STEPS[case.workload])
+    step = torch.compile(workloads.STEPS[case.step])
     for inputs in sets:
         step(*inputs)
     return _direct(step, sets)

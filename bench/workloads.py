@@ -19,20 +19,39 @@ OVERLAP = 0.7
 PROPOSALS = 300
 
 
+def _backward(pooled: Tensor, head: Tensor, ids: Tensor, labels: Tensor) -> Tensors:
+    """The logistic loss, the table's rows that it depends on, and their gradient."""
+    logits = pooled @ head
+    loss = binary_cross_entropy_with_logits(logits, labels)
+    pooled_grad = ((logits.sigmoid() - labels) / len(labels))[:, None] * head
+    rows, slot = torch.unique(ids, return_inverse=True)
+    grad = head.new_zeros(len(rows), len(head))
+    grad.index_add_(0, slot.flatten(), pooled_grad.repeat_interleave(ids.shape[1], 0))
+    return loss, rows, grad
+
+
 def embedding_step(
     table: Tensor, m: Tensor, v: Tensor, head: Tensor, ids: Tensor, labels: Tensor
 ) -> Tensors:
     """Pooled lookup, logistic loss, clipped row-sparse gradient, and lazy AdamW in place."""
-    logits = embedding_bag(ids, table, mode="sum") @ head
-    loss = binary_cross_entropy_with_logits(logits, labels)
-    pooled_grad = ((logits.sigmoid() - labels) / len(labels))[:, None] * head
-    rows, slot = torch.unique(ids, return_inverse=True)
-    grad = table.new_zeros(len(rows), table.shape[1])
-    grad.index_add_(0, slot.flatten(), pooled_grad.repeat_interleave(ids.shape[1], 0))
+    loss, rows, grad = _backward(embedding_bag(ids, table, mode="sum"), head, ids, labels)
     norm = grad.norm()
     if torch.isfinite(norm):
         grad = grad * (1.0 / norm).clamp(max=1.0)
         table[rows], m[rows], v[rows] = adamw(table[rows], m[rows], v[rows], grad)
+    return (loss,)
+
+
+def mixed_embedding_step(
+    table: Tensor, master: Tensor, m: Tensor, v: Tensor, head: Tensor, ids: Tensor, labels: Tensor
+) -> Tensors:
+    """The same for a 16-bit table, whose master copy and moments have 32 bits."""
+    loss, rows, grad = _backward(embedding_bag(ids, table, mode="sum").float(), head, ids, labels)
+    norm = grad.norm()
+    if torch.isfinite(norm):
+        grad = grad * (1.0 / norm).clamp(max=1.0)
+        weights, m[rows], v[rows] = adamw(master[rows], m[rows], v[rows], grad)
+        master[rows], table[rows] = weights, weights.to(table.dtype)
     return (loss,)
 
 
@@ -120,6 +139,7 @@ def peaks_step(signals: Tensor, window: Tensor) -> Tensors:
 
 STEPS: dict[str, Callable[..., Tensors]] = {
     "embedding": embedding_step,
+    "mixed_embedding": mixed_embedding_step,
     "pull": pull_step,
     "host_pull": host_pull_step,
     "filter": filter_step,
