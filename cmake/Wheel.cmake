@@ -11,8 +11,9 @@ install(TARGETS sluice-compiler sluice-runtime LIBRARY DESTINATION ${wheel_libra
 # path also serves the libraries that those need.
 target_link_options(sluice PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS sluice RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION sluice/bin ${in_wheel})
-install(RUNTIME_DEPENDENCY_SET bundled LIBRARY DESTINATION ${wheel_libraries} ${in_wheel}
-        PRE_EXCLUDE_REGEXES "^(ld-linux|libsluice)" "^lib(c|dl|gcc_s|m|pthread|rt|stdc\\+\\+|z)\\.so")
+install(RUNTIME_DEPENDENCY_SET bundled
+        PRE_EXCLUDE_REGEXES "^(ld-linux|libsluice)" "^lib(c|dl|gcc_s|m|pthread|rt|stdc\\+\\+|z)\\.so"
+        LIBRARY DESTINATION ${wheel_libraries} ${in_wheel})
 
 # The terms of what is linked in or bundled, where this system has them on file.
 function(sluice_install_licence name)

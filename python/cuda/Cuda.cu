@@ -21,15 +21,18 @@ void require(cudaError_t error, const char *action) {
 
 cudaStream_t native(Handle handle) { return reinterpret_cast<cudaStream_t>(handle); }
 
+/// Also lets this thread allocate and wait without harm to anyone's graph capture.
 class OnDevice {
 public:
   explicit OnDevice(int device) : device(device) {
     if (cudaGetDevice(&previous) == cudaSuccess && previous != device)
       cudaSetDevice(device);
+    cudaThreadExchangeStreamCaptureMode(&mode);
   }
   OnDevice(const OnDevice &) = delete;
   OnDevice &operator=(const OnDevice &) = delete;
   ~OnDevice() {
+    cudaThreadExchangeStreamCaptureMode(&mode);
     if (previous != device)
       cudaSetDevice(previous);
   }
@@ -37,11 +40,11 @@ public:
 private:
   int device;
   int previous = device;
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
 };
 
 /// The default pool gives its memory back at every wait, and is not ours to tune.
 cudaMemPool_t createPool(int device) {
-  OutsideCapture outside({kDLCUDA, device});
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, device};
@@ -119,26 +122,16 @@ std::shared_ptr<std::byte> Stream::allocate(size_t bytes) const {
   if (!pool)
     pool = createPool(device);
   void *memory = nullptr;
-  OutsideCapture outside({kDLCUDA, device});
   require(cudaMallocFromPoolAsync(&memory, bytes, pool, native(handle)), "allocate a packed copy");
   return {static_cast<std::byte *>(memory), [stream = *this](std::byte *memory) {
             OnDevice current(stream.device);
-            OutsideCapture outside({kDLCUDA, stream.device});
             cudaFreeAsync(memory, native(stream.handle));
           }};
 }
 
 void Stream::synchronize() const {
   OnDevice current(device);
-  OutsideCapture outside({kDLCUDA, device});
   require(cudaStreamSynchronize(native(handle)), "wait for the stream");
-}
-
-int exchangeCaptureMode(int mode) noexcept {
-  static_assert(OutsideCapture::relaxed == cudaStreamCaptureModeRelaxed);
-  auto exchanged = static_cast<cudaStreamCaptureMode>(mode);
-  cudaThreadExchangeStreamCaptureMode(&exchanged);
-  return exchanged;
 }
 
 } // namespace sluice::python::cuda

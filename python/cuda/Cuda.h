@@ -36,25 +36,4 @@ struct Stream {
   void synchronize() const;
 };
 
-/// Sets this thread's cudaStreamCaptureMode, and returns the former one.
-int exchangeCaptureMode(int mode) noexcept;
-
-/// While it lives, this thread may allocate and free without harm to anyone's graph capture.
-class OutsideCapture {
-public:
-  explicit OutsideCapture(DLDevice device)
-      : former(device == cpu ? relaxed : exchangeCaptureMode(relaxed)) {}
-  OutsideCapture(const OutsideCapture &) = delete;
-  OutsideCapture &operator=(const OutsideCapture &) = delete;
-  ~OutsideCapture() {
-    if (former != relaxed)
-      exchangeCaptureMode(former);
-  }
-
-  static constexpr int relaxed = 2;
-
-private:
-  int former;
-};
-
 } // namespace sluice::python::cuda

@@ -18,6 +18,5 @@ void Stream::store(std::byte *, Element) const { unavailable(); }
 void Stream::repack(const Repack &) const { unavailable(); }
 std::shared_ptr<std::byte> Stream::allocate(size_t) const { unavailable(); }
 void Stream::synchronize() const { unavailable(); }
-int exchangeCaptureMode(int mode) noexcept { return mode; }
 
 } // namespace sluice::python::cuda

@@ -13,10 +13,7 @@ DLTensor &partOf(sluice_value &value, Part part) {
   return part == Part::Indices ? value.indices : value.offsets;
 }
 
-Call::~Call() {
-  cuda::OutsideCapture outside(device);
-  sluice_results_release(results);
-}
+Call::~Call() { sluice_results_release(results); }
 
 template <typename Function>
 auto Call::locked(const Function &function) {

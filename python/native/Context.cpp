@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-extern "C" [[gnu::weak]] sluice_status sluice_context_check(sluice_context *, uint8_t); // WEAK
-
 namespace sluice::python {
 namespace {
 
@@ -56,7 +54,6 @@ Context::Context(const sluice_program *program, DLDevice device, const ContextSe
     : device(device), handle(nullptr, sluice_context_release) {
   sluice_context_options options{sizeof options, device, !settings.usesGraphs,
                                  settings.adversarySeed};
-  cuda::OutsideCapture outside(device);
   sluice_context *created = nullptr;
   check(withoutGil([&] { return sluice_context_create(program, &options, &created); }));
   handle.reset(created);
@@ -69,7 +66,6 @@ Context::Context(const sluice_program *program, DLDevice device, const ContextSe
 
 Context::~Context() {
   nb::error_scope savedError;
-  cuda::OutsideCapture outside(device);
   try {
     raiseEarlierFailure(/*waits=*/true);
   } catch (const Failure &failure) {
@@ -122,7 +118,7 @@ void Context::keep(std::shared_ptr<void> owner) {
 }
 
 void Context::raiseEarlierFailure(bool waits) {
-  if (device == cpu || !sluice_context_check) // WEAK
+  if (device == cpu)
     return;
   waits = waits && mayBeRunning;
   auto test = [&] { return sluice_context_check(handle.get(), waits); };

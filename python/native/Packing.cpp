@@ -83,7 +83,6 @@ Array copyTo(nb::handle value, DLDevice device) {
   withoutGil([&] {
     if (isOnGpu && !source.array())
       stream.synchronize();
-    cuda::OutsideCapture outside(isOnGpu ? home : device);
     check(sluice_memory_copy(device, memory.get(), home, tensor.data, bytes));
   });
   DLTensor target = tensor.packedView();

@@ -1,6 +1,5 @@
 #include "python/native/Tensor.h"
 
-#include "python/cuda/Cuda.h"
 #include "python/native/Failure.h"
 
 #include <algorithm>
@@ -88,13 +87,10 @@ bool Tensor::mayOverlapItself() const {
 DLTensor Tensor::packedView() { return {data, device, rank, dtype, shape, nullptr, 0}; }
 
 std::shared_ptr<std::byte> allocate(DLDevice device, size_t bytes) {
-  cuda::OutsideCapture outside(device);
   void *memory = nullptr;
   check(sluice_memory_allocate(device, bytes, &memory));
-  return {static_cast<std::byte *>(memory), [device](std::byte *memory) {
-            cuda::OutsideCapture outside(device);
-            sluice_memory_free(device, memory);
-          }};
+  return {static_cast<std::byte *>(memory),
+          [device](std::byte *memory) { sluice_memory_free(device, memory); }};
 }
 
 } // namespace sluice::python
