@@ -46,6 +46,8 @@ NB_MODULE(_native, module) {
              "0 when there is no GPU, no driver, or no CUDA support in this build.");
   module.def("cuda_architecture", architectureOf);
   defineArray(module);
+  nb::module_ builder = module.def_submodule("builder");
+  defineBuilder(builder);
   defineCompiler(module);
   defineDescribe(module);
   defineProgram(module);

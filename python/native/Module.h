@@ -12,6 +12,7 @@ struct Failure;
 void setError(const Failure &failure);
 
 void defineArray(nb::module_ &module);
+void defineBuilder(nb::module_ &module);
 void defineCompiler(nb::module_ &module);
 void defineDescribe(nb::module_ &module);
 void defineProgram(nb::module_ &module);

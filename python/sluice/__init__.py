@@ -1,5 +1,6 @@
 """Compiles graphs of tensor and sparse ops, and runs them on a GPU without stopping the host."""
 
+from sluice import kv, nn, optim, random, sparse, vision
 from sluice._compile import compile
 from sluice._devices import to_device
 from sluice._errors import (
@@ -15,6 +16,15 @@ from sluice._holders import Csr, RowSparse
 from sluice._native import Array, BoundCall, cuda_device_count
 from sluice._native import version as __version__
 from sluice._program import Parameter, Program, load
+from sluice.tracing.control import cond, fori_loop, while_loop
+from sluice.tracing.functions.creation import arange, asarray, assume_bound, full, ones, zeros
+from sluice.tracing.functions.selection import index_array, nonzero, scatter
+from sluice.tracing.functions.sorting import argsort, sort, topk, unique
+from sluice.tracing.functions.views import view_as_complex, view_as_real
+from sluice.tracing.host import callback, placement, transfer
+from sluice.tracing.jit import Jitted, jit
+from sluice.tracing.trace import TraceError
+from sluice.tracing.tracer import Tracer
 
 __all__ = [
     "ArgumentError",
@@ -25,14 +35,45 @@ __all__ = [
     "Csr",
     "DeviceError",
     "Error",
+    "Jitted",
     "LoadError",
     "OutOfMemoryError",
     "Parameter",
     "Program",
     "RowSparse",
+    "TraceError",
+    "Tracer",
     "__version__",
+    "arange",
+    "argsort",
+    "asarray",
+    "assume_bound",
+    "callback",
     "compile",
+    "cond",
     "cuda_device_count",
+    "fori_loop",
+    "full",
+    "index_array",
+    "jit",
+    "kv",
     "load",
+    "nn",
+    "nonzero",
+    "ones",
+    "optim",
+    "placement",
+    "random",
+    "scatter",
+    "sort",
+    "sparse",
     "to_device",
+    "topk",
+    "transfer",
+    "unique",
+    "view_as_complex",
+    "view_as_real",
+    "vision",
+    "while_loop",
+    "zeros",
 ]

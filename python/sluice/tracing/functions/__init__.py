@@ -1,0 +1,23 @@
+"""NumPy's functions on traced arrays. Importing a module registers its functions."""
+
+from sluice.tracing.functions import (
+    arithmetic,
+    creation,
+    joining,
+    reductions,
+    selection,
+    sorting,
+    transforms,
+    views,
+)
+
+__all__ = [
+    "arithmetic",
+    "creation",
+    "joining",
+    "reductions",
+    "selection",
+    "sorting",
+    "transforms",
+    "views",
+]

@@ -1,0 +1,178 @@
+"""The decorator, and its cache of programs."""
+
+from __future__ import annotations
+
+import functools
+import os
+import threading
+import types
+import warnings
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
+
+import numpy as np
+
+from sluice._compile import compile
+from sluice._errors import ArgumentError
+from sluice._native import signature
+from sluice._program import Program
+from sluice.tracing import trees
+from sluice.tracing.functions.creation import asarray
+from sluice.tracing.host import Place, place_number
+from sluice.tracing.signature import Parameters
+from sluice.tracing.staging import Stager, integer_of
+from sluice.tracing.trace import Location, Unknowns, active, error
+
+# How many programs for different sizes it takes to deserve a warning.
+_MANY = 8
+
+
+class Options(TypedDict, total=False):
+    static: str | Collection[str]
+    place: Mapping[str, Place]
+    target: str | Sequence[str] | None
+    sync: Literal["minimal", "eager"]
+    streams: int
+    max_host_syncs: int | None
+    memory_limit: int | None
+    graphs: bool
+
+
+class _Compiled(NamedTuple):
+    program: Program
+    source: str
+    # Gives what the program returns the function's structure. None if it has that already.
+    arrange: Callable[[Any], Any] | None
+
+
+@dataclass
+class _Family:
+    """The programs for one signature. They differ in the integers that their traces fixed."""
+
+    fixed: Unknowns = frozenset()
+    fixed_at: Location | None = None
+    members: dict[Hashable, _Compiled] = field(default_factory=dict)
+
+    def key(self, leaves: list[Any]) -> Hashable:
+        fixed = self.fixed
+        return fixed and (fixed, *[integer_of(unknown, leaves) for unknown in fixed])
+
+
+class Jitted:
+    """What `sluice.jit` returns. Any number of threads may call it at once."""
+
+    def __init__(self, function: Callable[..., Any], options: Options) -> None:
+        for name in options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"jit() got an unexpected keyword argument '{name}'")
+        functools.update_wrapper(self, function, updated=())
+        self._options: dict[str, Any] = dict(options)
+        static, places = self._options.pop("static", ()), self._options.pop("place", {})
+        self._parameters = Parameters(function, [static] if isinstance(static, str) else static)
+        self._parameters.check_names(places, "place")
+        self._places = {name: place_number(place) for name, place in places.items()}
+        self._families: dict[Hashable, _Family] = {}
+        # A shortcut for calls whose arguments are all leaves, and fix nothing.
+        self._plain: dict[bytes | None, _Compiled] = {}
+        self._lock = threading.RLock()
+
+    def __call__(self, /, *args: Any, stream: object = None, **kwargs: Any) -> Any:
+        """Runs a step. With no stream, it has finished on return."""
+        if active.get():
+            return self._inline(args, kwargs, stream)
+        leaves: Sequence[Any] = args
+        if kwargs or len(args) != self._parameters.arity:
+            leaves = args = self._parameters.bind(args, kwargs)
+        compiled = self._plain.get(signature(args)) if self._plain else None
+        if compiled is None:
+            compiled, leaves = self._find(args)
+        results = compiled.program(*leaves, stream=stream)
+        return compiled.arrange(results) if compiled.arrange else results
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def compile(self, /, *args: Any, **kwargs: Any) -> Program:
+        """The program for arguments like these, which takes and gives flat lists of arrays."""
+        return self._find(self._parameters.bind(args, kwargs))[0].program
+
+    def source(self, /, *args: Any, **kwargs: Any) -> str:
+        """The MLIR text of that program."""
+        return self._find(self._parameters.bind(args, kwargs))[0].source
+
+    def explain(self, /, *args: Any, **kwargs: Any) -> str:
+        """Where that program stops the host and why, its sizes, its memory and its schedule."""
+        return self.compile(*args, **kwargs).explain()
+
+    def save(self, path: str | os.PathLike[str], /, *args: Any, **kwargs: Any) -> None:
+        """Writes that program as a .slx file."""
+        self.compile(*args, **kwargs).save(path)
+
+    def bind(self, /, *args: Any, **kwargs: Any) -> Callable[..., Any]:
+        """Checks the arguments once, and gives a function that takes only `stream`."""
+        compiled, leaves = self._find(self._parameters.bind(args, kwargs))
+        bound, arrange = compiled.program.bind(*leaves), compiled.arrange
+        return (lambda stream=None: arrange(bound(stream))) if arrange else bound
+
+    def _inline(self, args: tuple[Any, ...], kwargs: dict[str, Any], stream: object) -> Any:
+        if stream is not None:
+            raise error("a call inside another traced function takes no stream")
+        structures, leaves = self._parameters.split(self._parameters.bind(args, kwargs))
+        leaves = [asarray(leaf) if isinstance(leaf, np.ndarray) else leaf for leaf in leaves]
+        return self._parameters.call(structures, leaves)
+
+    def _find(self, entries: tuple[Any, ...]) -> tuple[_Compiled, list[Any]]:
+        structures, leaves = self._parameters.split(entries)
+        kinds = signature(tuple(leaves))
+        try:
+            family = self._families.get((structures, kinds))
+        except TypeError as failure:
+            raise ArgumentError(f"a static argument must be hashable: {failure}") from None
+        if family and (compiled := family.members.get(family.key(leaves))):
+            return compiled, leaves
+        with self._lock:
+            stager = Stager(self._parameters, self._places, structures, leaves)
+            family = self._families.setdefault((structures, kinds), _Family())
+            compiled = family.members.get(family.key(leaves)) or self._add(family, stager)
+            if not family.fixed and not any(structures) and not self._parameters.static:
+                self._plain[kinds] = compiled
+        return compiled, leaves
+
+    def _add(self, family: _Family, stager: Stager) -> _Compiled:
+        staged = stager.stage(family.fixed)
+        program = compile(staged.source, callbacks=staged.callbacks, **self._options)
+        compiled = _Compiled(
+            program, staged.source, _arranger(staged.results, len(program.results))
+        )
+        family.fixed = staged.fixed
+        family.members[family.key(stager.leaves)] = compiled
+        family.fixed_at = family.fixed_at or staged.fixed_at
+        if family.fixed_at and len(family.members) == _MANY:
+            warnings.warn(
+                f"{family.fixed_at}: this needs a size or an int argument as a Python value, so"
+                f" '{stager.name}' has been compiled {_MANY} times. x.shape[i] serves every size",
+                stacklevel=4,
+            )
+        return compiled
+
+
+def _arranger(structure: trees.Structure, count: int) -> Callable[[Any], Any] | None:
+    is_flat_tuple = count > 1 and structure == trees.Branch(tuple, None, (None,) * count)
+    if structure is None or is_flat_tuple or structure == trees.flatten(None, []):
+        return None
+    return lambda results: trees.rebuild(structure, iter(results if count > 1 else [results]))
+
+
+@overload
+def jit(function: Callable[..., Any], /, **options: Unpack[Options]) -> Jitted: ...
+@overload
+def jit(**options: Unpack[Options]) -> Callable[[Callable[..., Any]], Jitted]: ...
+def jit(function: Callable[..., Any] | None = None, /, **options: Unpack[Options]) -> Any:
+    """Compiles a function of NumPy-style code when it is first called, for arrays of every size.
+
+    `static` names parameters whose values, or shapes for arrays, each get their own trace. `place`
+    maps parameters to "host" or a device's number. The other options are those of `sluice.compile`.
+    """
+    if function is None:
+        return lambda function: Jitted(function, options)
+    return Jitted(function, options)
