@@ -116,7 +116,8 @@ Term floorQuotient(const Term &x, const Term &y) {
   Term zero = x.like(0), rest = truncatedRemainder(x, y), plain = x / y;
   Term whole = (x - rest) / y, lower = whole - x.like(1);
   whole = wasRoundedUp(rest, y, zero).select(lower, whole);
-  whole = whole.function("roundeven").apply("math.copysign", plain);
+  Term floor = whole.function("floor"), ceiling = floor + x.like(1), half = x.like(0.5);
+  whole = (half < whole - floor).select(ceiling, floor).apply("math.copysign", plain);
   return y.equals(zero).select(plain, whole);
 }
 

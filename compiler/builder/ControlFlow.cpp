@@ -134,6 +134,8 @@ Values Graph::whileLoop(const Values &initial,
                         const std::function<Values(const Values &)> &body, const Location &at) {
   Writer &w = *writer;
   Values results = w.op("while_loop", at, [&] {
+    if (!condition || !body)
+      fail("needs a condition and a body");
     Round round = writeRound(w, initial, {}, body);
     Block test = w.makeBlock(round.carried);
     {
@@ -156,6 +158,8 @@ Values Graph::forLoop(const Value &start, const Value &stop, const Values &initi
                       const Location &at) {
   Writer &w = *writer;
   Values results = w.op("for_loop", at, [&] {
+    if (!body)
+      fail("needs a body");
     Values range{indexOf(w, start, "start"), indexOf(w, stop, "stop"), 1};
     Round round = writeRound(w, initial, {range[0].type()}, [&](const Values &arguments) {
       return body(arguments.front(), spliced(arguments, 0, 1));

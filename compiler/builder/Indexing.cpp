@@ -3,6 +3,7 @@
 #include "compiler/builder/Operands.h"
 #include "compiler/builder/Sizes.h"
 #include "compiler/builder/Slices.h"
+#include "compiler/builder/Term.h"
 
 #include <algorithm>
 
@@ -25,35 +26,55 @@ Value mergeAxes(Graph &graph, Writer &w, const Value &x, int64_t first, int64_t 
                        spliced(sizes, first, end, {Sizes(w).product(between(sizes, first, end))}));
 }
 
-/// Where the indices point on an axis, counted from its front, and checked.
-Value positionsOn(Graph &graph, const Value &x, int64_t axis, const Value &indices,
-                  IndexMode mode) {
-  requireInRange(indices, x, axis, mode);
-  return graph.take(graph.arange(0, graph.dim(x, axis)), indices, {.mode = mode});
+/// An index from the data, counted from the front. One that stays out of range is left as it is, so
+/// that the failed check quotes it.
+Value positionOf(Graph &graph, Writer &w, const Value &given, const Value &length, IndexMode mode) {
+  Term index(w, given, length.type()), size(w, length), zero = size.like(0);
+  if (mode == IndexMode::Wrap)
+    return graph.binary(Binary::Remainder, index.value(), length);
+  if (mode == IndexMode::Clip)
+    return index.min(size - size.like(1)).max(zero).value();
+  Term moved = index + size, isNegative = index < zero;
+  return (isNegative & (zero <= moved)).select(moved, index).value();
 }
 
-/// Positions on consecutive axes of `x`, as positions on those axes merged.
-Value mergePositions(Graph &graph, const Value &x, int64_t first, const Values &positions) {
-  broadcastShapes(positions);
-  Value merged = positions.front();
-  for (int64_t each = 1; each < std::ssize(positions); ++each) {
-    merged = graph.binary(Binary::Multiply, merged, graph.dim(x, first + each));
-    merged = graph.binary(Binary::Add, merged, positions[each]);
-  }
-  return merged;
+/// The elements of `x` at coordinates that broadcast together. Those of the axes in [first, end)
+/// come from the data. It is one loop nest, where a `take` would need more for its indices.
+Value elementsAt(Graph &graph, Writer &w, const Value &x, const Values &coordinates, int64_t first,
+                 int64_t end, IndexMode mode = IndexMode::Raise) {
+  Values sizes = graph.shape(x);
+  return map(w, coordinates, [&](const Values &point) {
+    std::string names = listed(firstAxes(rankOf(x)), [&](int64_t axis) {
+      Value position = axis >= first && axis < end
+                           ? positionOf(graph, w, point[axis], sizes[axis], mode)
+                           : point[axis];
+      return w.nameOf(convert(w, position, weakType(Category::Integer)));
+    });
+    return w.emit({dtypeOf(x)},
+                  text("tensor.extract {}[{}] : {}", w.nameOf(x), names, Writer::typeOf(x)));
+  });
 }
 
-/// One array of indices that stands for several, once the axes that they index are merged.
-Value mergeIndices(Graph &graph, const Value &x, int64_t first, const Values &indices,
-                   IndexMode mode) {
+/// `x`, with `count` more axes of size 1 at its end.
+Value followedByOnes(Graph &graph, const Value &x, int64_t count) {
+  return rankOf(x) == 0 ? x : graph.reshape(x, spliced(Values(count, 1), 0, 0, graph.shape(x)));
+}
+
+/// Each position of an axis, followed by `count` axes of size 1.
+Value positionsOn(Graph &graph, const Value &x, int64_t axis, int64_t count) {
+  return followedByOnes(graph, graph.arange(0, graph.dim(x, axis)), count);
+}
+
+/// Arrays that index the axes of `x` from `first` on.
+Values indicesFor(Writer &w, const Value &x, int64_t first, Values indices, IndexMode mode) {
   if (indices.empty() || first + std::ssize(indices) > rankOf(x))
     fail("cannot index {} axes from axis {} on of shape {}", indices.size(), first, axesOf(x));
-  if (indices.size() == 1)
-    return indices.front();
-  Values positions;
-  for (const Value &each : indices)
-    positions.push_back(positionsOn(graph, x, first + std::ssize(positions), each, mode));
-  return mergePositions(graph, x, first, positions);
+  for (Value &each : indices) {
+    each = indexArrayOf(w, each, "indices");
+    requireInRange(each, x, first++, mode);
+  }
+  broadcastShapes(indices);
+  return indices;
 }
 
 /// The shape of `x[mask]`, for a mask that starts at an axis.
@@ -106,9 +127,10 @@ Value Graph::take(const Value &x, const Value &indices, const TakeOptions &optio
     Value source = dense(w, x, "x", anyDType, {1}), ids = indexArrayOf(w, indices, "indices");
     int64_t axis = axisOf(options.axis, rankOf(x)), size = axesOf(x)[axis];
     requireInRange(ids, x, axis, options.mode);
-    // A slice needs no check at run time.
+    // A slice needs no check at run time, and a reshape no kernel.
     if (ids.literal() && size != dynamic && options.mode == IndexMode::Raise)
-      return sliceAt(w, source, {axis}, *integerOf(Sizes(w).fromFront(ids, size)));
+      return size == 1 ? squeeze(source, Axes{axis})
+                       : sliceAt(w, source, {axis}, *integerOf(Sizes(w).fromFront(ids, size)));
     Values sizes = shape(ids);
     sizes = spliced(shape(source), axis, axis + 1, sizes);
     Op op(w, "graph.take");
@@ -124,17 +146,14 @@ Value Graph::takeAlongAxis(const Value &x, const Value &indices, int64_t axis, c
     Value source = dense(w, x, "x", anyDType, {1});
     Value ids = indexArrayOf(w, indices, "indices", {rank, rank});
     int64_t chosen = axisOf(axis, rank);
-    Values positions;
+    Values coordinates;
     for (int64_t each = 0; each < rank; ++each) {
       int64_t size = axesOf(x)[each], given = axesOf(ids)[each];
       if (each != chosen && size != 1 && given != 1 && !mayEqual(size, given))
         fail("indices of shape {} do not match shape {} on axis {}", axesOf(ids), axesOf(x), each);
-      positions.push_back(each == chosen ? positionsOn(*this, x, each, ids, IndexMode::Raise)
-                                         : expandDims(arange(0, dim(x, each)),
-                                                      spliced(firstAxes(rank), each, each + 1)));
+      coordinates.push_back(each == chosen ? ids : positionsOn(*this, x, each, rank - 1 - each));
     }
-    Value merged = mergePositions(*this, x, 0, positions);
-    return take(mergeAxes(*this, w, source, 0, rank), merged);
+    return elementsAt(*this, w, source, coordinates, chosen, chosen + 1);
   });
 }
 
@@ -142,9 +161,17 @@ Value Graph::gather(const Value &x, const Values &indices, int64_t axis, const L
   Writer &w = *writer;
   return w.op("index", at, [&] {
     Value source = dense(w, x, "x", anyDType, {1});
-    int64_t first = axisOf(axis, rankOf(x));
-    Value merged = mergeIndices(*this, x, first, indices, IndexMode::Raise);
-    return take(mergeAxes(*this, w, source, first, first + std::ssize(indices)), merged, {first});
+    int64_t rank = rankOf(x), first = axisOf(axis, rank), end = first + std::ssize(indices);
+    Values given = indicesFor(w, x, first, indices, IndexMode::Raise), coordinates;
+    if (given.size() == 1)
+      return take(source, given.front(), {first});
+    int64_t gained = std::ssize(broadcastShapes(given)) - (end - first);
+    for (int64_t each = 0; each < rank; ++each)
+      coordinates.push_back(
+          each >= first && each < end
+              ? followedByOnes(*this, given[each - first], rank - end)
+              : positionsOn(*this, x, each, rank - 1 - each + (each < first ? gained : 0)));
+    return elementsAt(*this, w, source, coordinates, first, end);
   });
 }
 
@@ -154,20 +181,36 @@ Value Graph::put(const Value &target, const Values &indices, const Value &value,
   return w.op("put", at, [&] {
     updatable(w, target, {1});
     int64_t first = axisOf(options.axis, rankOf(target)), end = first + std::ssize(indices);
-    Value merged = mergeIndices(*this, target, first, indices, options.mode);
-    merged = indexArrayOf(w, merged, "indices");
-    requireInRange(merged, target, first, options.mode);
-    Values sizes = shape(target);
+    Values given = indicesFor(w, target, first, indices, options.mode), sizes = shape(target);
+    ScatterOptions along = options;
+    along.axis = first;
+    if (isState(target) && given.size() > 1) {
+      // Only the slices that the first indices name are copied out and back.
+      Value named = take(arange(0, sizes[first]), given.front(), {.mode = options.mode});
+      Value ids = reshape(named, {-1});
+      given.front() = 0;
+      if (rankOf(named) > 0) {
+        Values distinct = unique(named, {.inverse = true});
+        ids = assumeBound(distinct[0], sizes[first]);
+        given.front() = reshape(distinct[1], shape(named));
+      }
+      return scatter(target, ids, put(take(target, ids, {first}), given, value, along),
+                     {.axis = first});
+    }
+    Value merged = given.front();
+    if (given.size() > 1) {
+      // Several arrays become one, of positions on their axes merged.
+      Values indexed = between(sizes, first, end);
+      Value positions = reshape(arange(0, Sizes(w).product(indexed)), indexed);
+      merged = elementsAt(*this, w, positions, given, 0, end - first, options.mode);
+    }
     Value updates =
         assigned(*this, w, value, dtypeOf(target), spliced(sizes, first, end, shape(merged)));
     updates = mergeAxes(*this, w, updates, first, first + rankOf(merged));
     merged = reshape(merged, {-1});
-    ScatterOptions along = options;
-    along.axis = first;
-    if (indices.size() == 1)
+    if (given.size() == 1)
       return scatter(target, merged, updates, along);
-    Value flat = scatter(mergeAxes(*this, w, target, first, end), merged, updates, along);
-    return sliceAssign(target, {}, reshape(flat, sizes));
+    return reshape(scatter(mergeAxes(*this, w, target, first, end), merged, updates, along), sizes);
   });
 }
 

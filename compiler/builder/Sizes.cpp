@@ -141,8 +141,13 @@ Value Sizes::multiply(const Value &left, const Value &right) {
     return product->coefficient;
   if (integerOf(left) == 1 || integerOf(right) == 1)
     return integerOf(left) == 1 ? right : left;
-  return withFacts(write("arith.muli", left, right, false),
-                   isNonNegative(left) && isNonNegative(right), product);
+  if (isNonNegative(left) == isNonNegative(right) || (left.literal() && right.literal()))
+    return withFacts(write("arith.muli", left, right, false),
+                     isNonNegative(left) && isNonNegative(right), product);
+  // The compiler bounds only a product of sizes that are not negative.
+  auto [factor, other] = isNonNegative(left) ? std::pair(left, right) : std::pair(right, left);
+  Value above = multiply(max(other, 0), factor);
+  return subtract(above, multiply(max(subtract(0, other), 0), factor));
 }
 
 Value Sizes::product(const Values &factors) {
@@ -166,6 +171,10 @@ Value Sizes::max(const Value &left, const Value &right) {
   if (integerOf(right).value_or(1) <= 0 && isNonNegative(left))
     return left;
   return write("arith.maxsi", left, right, isNonNegative(left) || isNonNegative(right));
+}
+
+Value Sizes::abs(const Value &size) {
+  return isNonNegative(size) ? size : max(max(size, subtract(0, size)), 0);
 }
 
 Value Sizes::floorDivide(const Value &left, const Value &right) {
@@ -195,13 +204,13 @@ Value Sizes::remainder(const Value &left, const Value &right) {
   if (isNonNegative(right))
     rest = max(rest, 0);
   // As for arrays, the remainder by 0 is 0.
-  return right.literal() ? rest : multiply(rest, min(max(right, subtract(0, right)), 1));
+  return right.literal() ? rest : multiply(rest, min(abs(right), 1));
 }
 
 Value Sizes::fromFront(const Value &index, const Value &length) {
   if (isNonNegative(index))
     return index;
-  Value isNegative = subtract(0, min(max(index, -1), 0));
+  Value isNegative = max(subtract(0, max(index, -1)), 0);
   return add(multiply(isNegative, length), index);
 }
 

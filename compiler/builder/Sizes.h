@@ -21,6 +21,7 @@ public:
   Value product(const Values &factors);
   Value min(const Value &left, const Value &right);
   Value max(const Value &left, const Value &right);
+  Value abs(const Value &size);
   Value floorDivide(const Value &left, const Value &right);
   /// For operands that are not negative.
   Value ceilDivide(const Value &left, const Value &right);

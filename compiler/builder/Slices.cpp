@@ -136,7 +136,8 @@ Value sliceAt(Writer &w, const Value &x, const Axes &axes, int64_t position) {
 Value assigned(Graph &graph, Writer &w, const Value &value, DType dtype, const Values &sizes) {
   Value given = cast(w, dense(w, value, "the value"), dtype);
   int64_t surplus = rankOf(given) - std::ssize(sizes);
-  if (surplus > 0 && between(axesOf(given), 0, surplus) == Shape(surplus, 1))
+  if (surplus > 0 &&
+      std::ranges::equal(between(axesOf(given), 0, surplus), Shape(surplus, 1), mayEqual))
     given = graph.squeeze(given, firstAxes(surplus));
   return broadcastTo(w, given, sizes);
 }
@@ -169,10 +170,13 @@ Value Graph::sliceAssign(const Value &target, const std::vector<Slice> &slices, 
     Window window = windowOf(w, updatable(w, target), slices);
     Value update = assigned(*this, w, value, dtypeOf(target), window.sizes);
     auto cutAxes = std::ssize(slices) - std::ranges::count_if(slices, isWhole);
-    if (isState(target) && cutAxes == 1) {
-      // This touches only the slice, where the other way copies the whole state twice.
+    if (isState(target) && cutAxes > 0) {
+      // A scatter touches only the slices of one axis, where a write would copy the whole state.
       int64_t axis = std::ranges::find_if_not(slices, isWhole) - slices.begin();
       Value distances = binary(Binary::Multiply, arange(0, window.sizes[axis]), window.steps[axis]);
+      if (cutAxes > 1)
+        update = sliceAssign(slice(target, between(slices, 0, axis + 1)),
+                             spliced(slices, axis, axis + 1, {Slice()}), update);
       return scatter(target, binary(Binary::Add, distances, window.offsets[axis]), update,
                      {.axis = axis});
     }

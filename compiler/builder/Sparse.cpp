@@ -53,8 +53,15 @@ Type prepareSum(Writer &w, Values &terms, DType dtype) {
 }
 
 Value sparseBinary(Graph &graph, Writer &w, Binary op, const Value &x, const Value &y) {
-  if (rankOf(y) == 0 && (op == Binary::Multiply || op == Binary::Divide))
-    return mapStored(graph, x, [&](const Value &stored) { return graph.binary(op, stored, y); });
+  if (rankOf(y) == 0 && (op == Binary::Multiply || op == Binary::Divide)) {
+    Writer::Node node = Writer::nodeOf(
+        mapStored(graph, x, [&](const Value &stored) { return graph.binary(op, stored, y); }));
+    if (op == Binary::Multiply && node.type == x.type()) {
+      node.unscaled = x;
+      node.scale = y;
+    }
+    return Writer::wrap(node);
+  }
   if (rankOf(x) == 0 && op == Binary::Multiply)
     return sparseBinary(graph, w, op, y, x);
   bool areBothSparse = isSparse(x) && isSparse(y);

@@ -65,11 +65,14 @@ void Graph::write(const Value &state, const Value &value, const Location &at) {
 void Graph::sgd(const Value &weights, const Value &gradient, const Value &lr, const Location &at) {
   Writer &w = *writer;
   w.attempt("sgd", at, [&] {
-    Op(w, "graph.sgd")
-        .arrays(stateOf(w, weights, "the weights", wideFloats))
-        .arrays(valueFor(w, weights, gradient, "the gradient"))
-        .values(scalarOf(w, lr, "lr", dtypeOf(weights)))
-        .finish();
+    DType dtype = dtypeOf(stateOf(w, weights, "the weights", wideFloats));
+    Value step = valueFor(w, weights, gradient, "the gradient"),
+          rate = scalarOf(w, lr, "lr", dtype);
+    if (Writer::Node node = Writer::nodeOf(step); node.unscaled.isValid()) {
+      step = node.unscaled;
+      rate = binary(Binary::Multiply, rate, node.scale);
+    }
+    Op(w, "graph.sgd").arrays(weights).arrays(step).values(rate).finish();
   });
 }
 

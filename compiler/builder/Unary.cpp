@@ -185,7 +185,7 @@ std::optional<Value> evaluateSize(Unary op, const Value &size, Sizes sizes) {
   case Unary::Negative:
     return sizes.subtract(0, size);
   case Unary::Abs:
-    return sizes.max(sizes.max(size, sizes.subtract(0, size)), 0);
+    return sizes.abs(size);
   case Unary::Square:
     return sizes.multiply(size, size);
   default:

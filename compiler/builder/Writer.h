@@ -37,6 +37,9 @@ struct Value::Node {
   Axes shortAxes = {};
   /// The array that this is with its last two axes swapped, which a matmul can read in its place.
   Value untransposed = {};
+  /// The sparse value and the scalar whose product this is. `sgd` can take the scalar into its
+  /// rate.
+  Value unscaled = {}, scale = {};
 };
 
 /// The ops of a function or of a region.
