@@ -11,15 +11,11 @@ namespace sluice::runtime::row_sorting {
 inline constexpr int64_t anyKey = INT64_MAX;
 
 /// One block of a GPU sorts rows up to this long.
-inline constexpr int tileSize = 2048;
+inline constexpr int tileSize = 1024;
 
-/// How many rounds of merging pairs make one run of those of `runSize`.
-constexpr int mergesFor(int64_t length, int64_t runSize = tileSize) {
-  int merges = 0;
-  while ((length - 1) >> merges >= runSize)
-    ++merges;
-  return merges;
-}
+/// Up to this many keys in all, a GPU merges each row's tiles in one round, and `top_k` sorts whole
+/// rows rather than select.
+inline constexpr int mostKeysInOneRound = 48 * tileSize;
 
 /// How many of a key's bits count.
 constexpr int keyBitsFor(int64_t largestKey, ElementType keyType) {
@@ -85,5 +81,7 @@ constexpr int digitsOf(int64_t keyBytes) {
 /// Blocks of a GPU share the rows of `top_k` only if they are this few and this long.
 inline constexpr int mostSharedRows = 64;
 inline constexpr int leastSharedLength = 16384;
+/// Of each of those blocks.
+inline constexpr int leastShare = 4096;
 
 } // namespace sluice::runtime::row_sorting

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/library/Signature.h"
+#include "runtime/library/SparseProduct.h"
 
 /// Bounds on the scratch of the parts that kernels share.
 namespace sluice::runtime::scratch_bound {
@@ -22,13 +23,14 @@ constexpr Bytes blocks(Bytes items, int64_t tileSize, int64_t perMultiprocessor)
 
 constexpr Bytes gpuSort(Bytes items, int64_t itemBytes) {
   Bytes digitCounts = (blocks(items, itemBytes <= 8 ? 4096 : 2048, 2) + 1) * 512 * 8;
-  return (2 * items + 1024) * itemBytes + digitCounts;
+  return 2 * items * itemBytes + digitCounts;
 }
 
 constexpr Bytes gpuSelection(Bytes items) { return blocks(items, 256, 5) * 8; }
 
-constexpr Bytes gpuCarries(Bytes entries, Bytes width, int64_t elementBytes) {
-  return blocks(entries, 1280, 4) * (width * elementBytes + 8);
+constexpr Bytes gpuCarries(Bytes work, Bytes width, int64_t sumBytes) {
+  return blocks(work, leastShareOfSums(static_cast<int64_t>(width)), 4) *
+         (2 * width * sumBytes + 16);
 }
 
 } // namespace sluice::runtime::scratch_bound

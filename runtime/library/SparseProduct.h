@@ -18,6 +18,9 @@ constexpr bool isBadColumn(int64_t column, int64_t columns) {
   return column < 0 || column >= columns;
 }
 
+/// The fewest entries that are worth a block of a GPU: about those that its threads load at once.
+constexpr int leastShareOfSums(int64_t width) { return width <= 32 ? 256 : width <= 64 ? 128 : 64; }
+
 /// The extents of `dot` and `dot_transposed`: m, n, nnz and c.
 template <typename Size>
 struct ProductShape {

@@ -62,6 +62,13 @@ __device__ void forEachLoaded(const T *source, int64_t first, int64_t end, int s
   }
 }
 
+/// Gives every lane the sum.
+__device__ inline int64_t warpSum(int64_t value) {
+  for (int gap = 1; gap < warpLanes; gap *= 2)
+    value += __shfl_xor_sync(allLanes, value, gap);
+  return value;
+}
+
 /// As `std::bit_width`.
 __device__ inline int bitWidth(uint64_t value) { return 64 - __clzll(value); }
 

@@ -1,7 +1,7 @@
 #include "runtime/cuda/kernels/Checks.cuh"
 #include "runtime/cuda/kernels/Library.h"
 #include "runtime/cuda/kernels/Selection.cuh"
-#include "runtime/cuda/kernels/Sort.cuh"
+#include "runtime/cuda/kernels/SortInput.cuh"
 #include "runtime/library/IdGroups.h"
 #include "runtime/library/TypeDispatch.h"
 
@@ -53,11 +53,11 @@ __global__ void __launch_bounds__(threads)
   Index share = min(groups.liveShare(), size);
   if (gridThread() == 0)
     *sort.job = SortJob{size, bitWidth(limit)};
-  forEachLoaded<4>(ids, gridThread(), size, gridThreads(), [&](int64_t position, int64_t id) {
+  inputOf<threads>(sort).fill(ids, size, [&](int64_t at, int64_t id, Index &key, Index &source) {
     if (IdGroups::isBad(id, limit))
       checks.report(0, id, limit);
-    sort.keys.input()[position] = groups.keyOf(id, limit);
-    sort.values.input()[position] = Index(position) / share;
+    key = groups.keyOf(id, limit);
+    source = Index(at) / share;
   });
 }
 
@@ -90,7 +90,8 @@ void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
   withIdType(operands.reads[0].type, [&]<typename Id>(Id) {
     recorder.launch(
         keyIds<Id, Index>,
-        {blocksFor(groups.size.capacity, threads, chip, blocksPerMultiprocessor), threads},
+        {blocksFor(groups.size.capacity, run_merge::tileSize, chip, blocksPerMultiprocessor),
+         threads},
         operands.reads[0].as<Id>(), groups, scratch.sort, Checks(operands));
   });
   scratch.sort.record(recorder, chip, std::bit_width(uint64_t(groups.limit.capacity)));

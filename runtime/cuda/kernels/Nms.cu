@@ -1,17 +1,16 @@
 // Greedy suppression, with no table of all pairs. Each tile of an image is a task. It compares its
 // own boxes with each other at once, and meets the survivors of each earlier tile as soon as those
-// are known. So only the meeting with the tile just ahead, and the settling, happen in turn.
+// are known. It does not wait for the tiles just ahead, but compares with all their boxes
+// meanwhile. So only the settling happens in turn.
 
 #include "runtime/cuda/kernels/Grid.cuh"
 #include "runtime/cuda/kernels/Library.h"
-#include "runtime/cuda/kernels/TaskQueue.cuh"
 #include "runtime/library/ScratchCarver.h"
 #include "runtime/library/Suppression.h"
 #include "runtime/library/TypeDispatch.h"
 
 #include <cub/block/block_reduce.cuh>
-
-#include <new>
+#include <cuda/atomic>
 
 namespace sluice::runtime::cuda {
 namespace {
@@ -20,6 +19,8 @@ namespace {
 constexpr int tileWords = boxesPerTile / warpLanes;
 constexpr int threads = boxesPerTile * tileWords;
 constexpr int blocksPerMultiprocessor = 2;
+/// How many tiles ahead of its own a task compares with before they have settled.
+constexpr int foreseenTiles = 6;
 
 struct Math {
   __device__ static float min(float left, float right) { return fminf(left, right); }
@@ -30,16 +31,29 @@ struct Math {
   __device__ static double multiply(double left, double right) { return __dmul_rn(left, right); }
 };
 
+/// One word of a tile's outcome. It is its own flag, so that it takes one load and no fence.
+struct alignas(8) Verdict {
+  /// It may name survivors past the limit.
+  unsigned keptBits;
+  /// One more than the image keeps up to the tile's end. Zero until the tile has settled.
+  unsigned keptAndOne;
+
+  __device__ bool isKnown() const { return keptAndOne != 0; }
+};
+
+using SharedVerdict = ::cuda::atomic_ref<Verdict, ::cuda::thread_scope_device>;
+constexpr auto relaxed = ::cuda::memory_order_relaxed;
+
 /// Each array has a part for each image, packed by the live extents.
 struct Scratch {
-  TaskQueue *queues;
-  /// A bit for each box, in whole tiles. It may name survivors past the limit.
-  unsigned *keptBits;
+  /// Tiles are claimed in order, so a task waits only for blocks that are running.
+  unsigned *claimedTiles;
+  Verdict *verdicts;
   int64_t *survivors;
 
   Scratch(ScratchCarver &carver, int64_t images, int64_t boxesPerImage, int64_t mostKept)
-      : queues(carver.take<TaskQueue>(images)),
-        keptBits(carver.take<unsigned>(images * ceilDiv(boxesPerImage, boxesPerTile) * tileWords)),
+      : claimedTiles(carver.take<unsigned>(images)),
+        verdicts(carver.take<Verdict>(images * ceilDiv(boxesPerImage, boxesPerTile) * tileWords)),
         survivors(carver.take<int64_t>(mostSurvivors(images, boxesPerImage, mostKept))) {}
 };
 
@@ -52,12 +66,13 @@ struct alignas(vectorBytes) Candidate {
 
 template <typename F>
 struct TileStorage {
-  /// The tile whose boxes may suppress: first the task's own, and then each earlier one.
-  Candidate<F> rivals[boxesPerTile];
+  /// Each warp's word of the tile whose boxes may suppress: first its own, then each earlier one.
+  Candidate<F> rivals[threads];
   /// For each word and box, the earlier boxes of the tile that suppress it if they are kept.
   unsigned threats[tileWords][boxesPerTile];
   /// For each word and box, whether an earlier tile's survivor in that word suppressed it.
   bool isBeaten[tileWords][boxesPerTile];
+  unsigned tile;
 };
 
 /// One image, as one thread of a block sees it.
@@ -68,74 +83,119 @@ public:
                        TileStorage<F> &storage)
       : job(job), storage(storage), threshold(*job.threshold), boxes(job.boxesPerImage.live()),
         tiles(ceilDiv(boxes, boxesPerTile)), limit(job.limit()), image(image),
-        queue(scratch.queues[image]), keptBits(scratch.keptBits + image * tiles * tileWords),
+        claimedTiles(scratch.claimedTiles + image),
+        verdicts(scratch.verdicts + image * tiles * tileWords),
         survivors(scratch.survivors + image * limit) {}
 
-  /// A tile past the limit never finishes. No task waits for it, since each stops at that limit.
+  /// A tile past the limit never settles. No task waits for it, since each stops at that limit.
   __device__ void run() {
-    unsigned tile = queue.claim();
+    unsigned tile = claim();
     while (tile < tiles && settle(tile))
-      tile = queue.finishAndClaim();
+      tile = claim();
   }
 
 private:
   __device__ static int slot() { return threadIdx.x % boxesPerTile; }
   __device__ static int word() { return threadIdx.x / boxesPerTile; }
+  __device__ static int lane() { return threadIdx.x % warpLanes; }
+
+  __device__ unsigned claim() {
+    __syncthreads();
+    if (threadIdx.x == 0)
+      storage.tile = atomicAdd(claimedTiles, 1);
+    __syncthreads();
+    return storage.tile;
+  }
 
   __device__ int64_t indexOf(unsigned tile, int box) const {
     return int64_t{tile} * boxesPerTile + box;
   }
 
   /// The last box of the image stands in for those past it, which are never kept.
-  __device__ Candidate<F> load(unsigned tile) const {
-    int64_t position = image * boxes + min(indexOf(tile, slot()), boxes - 1);
-    Box<F> box = job.boxes[position];
-    return {box, job.classOf(position), Areas<F, Math>{job.margin}.of(box)};
+  __device__ Candidate<F> load(unsigned tile, int box) const {
+    int64_t position = image * boxes + min(indexOf(tile, box), boxes - 1);
+    Box<F> corners = job.boxes[position];
+    return {corners, job.classOf(position), Areas<F, Math>{job.margin}.of(corners)};
   }
 
-  __device__ bool suppresses(const Candidate<F> &rival, const Candidate<F> &own) const {
-    F shared = Areas<F, Math>{job.margin}.sharedBy(rival.box, own.box);
-    F united = rival.area + own.area - shared;
-    // Rounding keeps order, so the quotient cannot pass the threshold. Few pairs need to divide.
-    if (united > 0 && shared < threshold * united)
-      return false;
-    return rival.classId == own.classId && shared / united > threshold;
+  __device__ Candidate<F> loadRival(unsigned tile) const {
+    return load(tile, word() * warpLanes + lane());
   }
 
-  /// Those of the rivals in this thread's word that suppress its box.
+  __device__ void face(const Candidate<F> &rival) {
+    __syncwarp();
+    storage.rivals[threadIdx.x] = rival;
+    __syncwarp();
+  }
+
+  __device__ const Candidate<F> &rival(int bit) const {
+    return storage.rivals[threadIdx.x - lane() + bit];
+  }
+
+  /// Those of the `rivals`, which the warp agrees on, that suppress this thread's box.
   __device__ unsigned findThreats(unsigned rivals, const Candidate<F> &own) const {
+    constexpr int atOnce = 4;
+    Areas<F, Math> areas{job.margin};
+    // Rounding keeps order, so the quotient of the others cannot pass the threshold.
+    unsigned suspects = 0;
+#pragma unroll 2
+    for (int first = 0; first < warpLanes; first += atOnce) {
+      if ((rivals >> first & ((1 << atOnce) - 1)) == 0)
+        continue;
+      unsigned found = 0;
+#pragma unroll
+      for (int i = 0; i < atOnce; ++i) {
+        F shared = areas.sharedBy(rival(first + i).box, own.box);
+        F united = rival(first + i).area + own.area - shared;
+        found |= united > 0 && shared < threshold * united ? 0 : 1U << i;
+      }
+      suspects |= found << first;
+    }
+
     unsigned threats = 0;
-    for (; rivals != 0; rivals &= rivals - 1) {
-      int bit = __ffs(rivals) - 1;
-      if (suppresses(storage.rivals[word() * warpLanes + bit], own))
+    for (suspects &= rivals; suspects != 0; suspects &= suspects - 1) {
+      int bit = __ffs(suspects) - 1;
+      F shared = areas.sharedBy(rival(bit).box, own.box);
+      if (rival(bit).classId == own.classId &&
+          shared / (rival(bit).area + own.area - shared) > threshold)
         threats |= 1U << bit;
     }
     return threats;
   }
 
+  __device__ Verdict look(unsigned tile) const {
+    return SharedVerdict(verdicts[int64_t{tile} * tileWords + word()]).load(relaxed);
+  }
+
+  __device__ Verdict await(unsigned tile, Verdict seen) const {
+    while (!seen.isKnown())
+      seen = look(tile);
+    return seen;
+  }
+
   /// False if earlier tiles have reached the limit. That is the same for the whole block.
   __device__ bool settle(unsigned tile) {
-    Candidate<F> own = load(tile);
+    Candidate<F> own = load(tile, slot()), upcoming = loadRival(0);
     int64_t index = indexOf(tile, slot());
     bool isBeaten = index >= boxes || !job.isValid(image * boxes + index);
-    if (word() == 0)
-      storage.rivals[slot()] = own;
-    __syncthreads();
+    face(loadRival(tile));
     int ahead = slot() - word() * warpLanes;
     unsigned earlier = ahead >= warpLanes ? allLanes : (1U << max(ahead, 0)) - 1;
-    storage.threats[word()][slot()] = findThreats(isBeaten ? 0 : earlier, own);
+    storage.threats[word()][slot()] = findThreats(ahead >= 0 ? allLanes : 0, own) & earlier;
 
     int64_t kept = 0;
     for (unsigned other = 0; other < tile && kept < limit; ++other) {
-      __syncthreads();
-      if (word() == 0)
-        storage.rivals[slot()] = load(other);
-      queue.awaitFinished(other + 1);
-      const unsigned *bits = keptBits + int64_t{other} * tileWords;
-      for (int i = 0; i < tileWords; ++i)
-        kept += __popc(bits[i]);
-      if (!isBeaten && kept < limit)
-        isBeaten = findThreats(bits[word()], own) != 0;
+      Verdict verdict = look(other);
+      face(upcoming);
+      upcoming = loadRival(other + 1);
+      bool isForeseen = tile - other <= foreseenTiles;
+      if (!isForeseen)
+        verdict = await(other, verdict);
+      unsigned rivals = isForeseen ? allLanes : verdict.keptBits;
+      unsigned threats = findThreats(__all_sync(allLanes, isBeaten) ? 0 : rivals, own);
+      verdict = await(other, verdict);
+      isBeaten |= (threats & verdict.keptBits) != 0;
+      kept = verdict.keptAndOne - 1;
     }
     if (kept >= limit)
       return false;
@@ -149,26 +209,32 @@ private:
 
   /// One warp walks the tile, a word at a time.
   __device__ void publish(unsigned tile, int64_t kept) {
-    int lane = threadIdx.x;
     unsigned winners[tileWords];
+    Verdict verdict{0, unsigned(kept + 1)};
 #pragma unroll
     for (int current = 0; current < tileWords; ++current) {
-      int box = current * warpLanes + lane;
+      int box = current * warpLanes + lane();
       bool isOut = false;
 #pragma unroll
       for (int i = 0; i < tileWords; ++i)
-        isOut |= storage.isBeaten[i][box] ||
-                 (i < current && (storage.threats[i][box] & winners[i]) != 0);
-      unsigned bits = winners[current] = findWinners(!isOut, storage.threats[current][box]);
-
-      int64_t rank = kept + __popc(bits & ((1U << lane) - 1));
-      if ((bits >> lane & 1) != 0 && rank < limit)
-        survivors[rank] = image * boxes + indexOf(tile, box);
-      kept += __popc(bits);
-      if (lane == 0)
-        keptBits[int64_t{tile} * tileWords + current] = bits;
+        isOut |=
+            storage.isBeaten[i][box] | (i < current && (storage.threats[i][box] & winners[i]) != 0);
+      winners[current] = findWinners(!isOut, storage.threats[current][box]);
+      verdict.keptAndOne += __popc(winners[current]);
+      if (lane() == current)
+        verdict.keptBits = winners[current];
     }
-    if (lane == 0)
+    if (lane() < tileWords)
+      SharedVerdict(verdicts[int64_t{tile} * tileWords + lane()]).store(verdict, relaxed);
+
+#pragma unroll
+    for (int current = 0; current < tileWords; ++current) {
+      int64_t rank = kept + __popc(winners[current] & ((1U << lane()) - 1));
+      if ((winners[current] >> lane() & 1) != 0 && rank < limit)
+        survivors[rank] = image * boxes + indexOf(tile, current * warpLanes + lane());
+      kept += __popc(winners[current]);
+    }
+    if (lane() == 0 && (kept >= limit || tile + 1 == tiles))
       job.counts[image] = min(kept, limit);
   }
 
@@ -190,22 +256,25 @@ private:
   int64_t tiles;
   int64_t limit;
   int64_t image;
-  TaskQueue &queue;
-  unsigned *keptBits;
+  unsigned *claimedTiles;
+  Verdict *verdicts;
   int64_t *survivors;
 };
 
 __global__ void __launch_bounds__(threads)
-    openImages(Extent imageExtent, TaskQueue *queues, int64_t *counts) {
+    openImages(Extent imageExtent, Extent boxesPerImage, Scratch scratch, int64_t *counts) {
   awaitTurn();
   int64_t images = imageExtent.live();
+  int64_t verdicts = images * ceilDiv(boxesPerImage.live(), boxesPerTile) * tileWords;
   for (int64_t image = gridThread(); image < images; image += gridThreads()) {
-    new (queues + image) TaskQueue;
+    scratch.claimedTiles[image] = 0;
     counts[image] = 0;
   }
+  for (int64_t verdict = gridThread(); verdict < verdicts; verdict += gridThreads())
+    scratch.verdicts[verdict] = {};
 }
 
-/// With more blocks than images, those of one image share its queue.
+/// With more blocks than images, several share an image's tiles.
 template <typename F>
 __global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
     suppress(const __grid_constant__ Suppression<F> job, Scratch scratch) {
@@ -259,11 +328,15 @@ void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
     int64_t images = job.images.capacity, boxes = job.boxesPerImage.capacity;
     ScratchCarver carver(operands.scratch);
     Scratch scratch(carver, images, boxes, job.mostKept.capacity);
-    int64_t tiles = images * ceilDiv(boxes, boxesPerTile);
-    recorder.launch(openImages, {blocksFor(images, threads, chip, 1), threads}, job.images,
-                    scratch.queues, job.counts);
-    recorder.launch(suppress<F>, {blocksFor(tiles, 1, chip, blocksPerMultiprocessor), threads}, job,
-                    scratch);
+    int64_t tiles = ceilDiv(boxes, boxesPerTile);
+    recorder.launch(openImages, {blocksFor(images * tiles * tileWords, threads, chip, 1), threads},
+                    job.images, job.boxesPerImage, scratch, job.counts);
+    // Tiles far past the limit are seldom needed, and would slow down those that are.
+    int64_t likelyTiles =
+        std::min(tiles, 2 * ceilDiv(std::min(job.mostKept.capacity, boxes), boxesPerTile) + 2);
+    unsigned blocks = std::max(blocksFor(images * likelyTiles, 1, chip, blocksPerMultiprocessor),
+                               blocksFor(images * tiles, 1, chip, 1));
+    recorder.launch(suppress<F>, {blocks, threads}, job, scratch);
     recorder.launch(pack<F>, {blocksFor(images, 1, chip, blocksPerMultiprocessor), threads}, job,
                     scratch.survivors);
   });

@@ -1,16 +1,17 @@
-// A merge sort of the rows' numbers. Each finds its place in a merger by a binary search of the
-// other run. A block makes the first merges in shared memory, and each later one is a kernel.
+// A merge sort of the rows' numbers. A block makes the first merges in shared memory, where each
+// row finds its place by a binary search of the other run.
 
-#include "runtime/cuda/kernels/Grid.cuh"
 #include "runtime/cuda/kernels/Library.h"
+#include "runtime/cuda/kernels/RunMerge.cuh"
 #include "runtime/library/RowOrder.h"
 #include "runtime/library/RowSorting.h"
 
 namespace sluice::runtime::cuda {
 namespace {
 
-using row_sorting::mergesFor;
-constexpr int threads = 1024;
+constexpr int threads = run_merge::tileSize;
+/// Comparisons cost more than moves here, and pairs take the fewest.
+constexpr run_merge::Rounds inPairs() { return {1}; }
 
 template <typename Key>
 struct Arguments {
@@ -47,7 +48,7 @@ __global__ void __launch_bounds__(threads) orderTiles(Arguments<Key> arguments) 
   __shared__ int64_t runs[threads];
   awaitTurn();
   int64_t rows = arguments.rows.live();
-  int64_t *target = arguments.runs(mergesFor(rows, threads));
+  int64_t *target = arguments.runs(inPairs().countFor(rows));
   for (int64_t tile = int64_t{threads} * blockIdx.x; tile < rows; tile += gridThreads()) {
     int64_t size = min(rows - tile, int64_t{threads}), place = threadIdx.x;
     bool isLive = threadIdx.x < size;
@@ -65,16 +66,20 @@ __global__ void __launch_bounds__(threads) orderTiles(Arguments<Key> arguments) 
 }
 
 template <typename Key>
-__global__ void __launch_bounds__(threads) mergeOrders(Arguments<Key> arguments, int merge) {
+__global__ void __launch_bounds__(run_merge::threads)
+    mergeOrders(Arguments<Key> arguments, int round) {
   awaitTurn();
   int64_t rows = arguments.rows.live();
-  int mergesLeft = mergesFor(rows, threads) - merge;
+  int mergesLeft = inPairs().countFor(rows) - round;
   if (mergesLeft <= 0)
     return;
-  const int64_t *source = arguments.runs(mergesLeft);
-  int64_t *target = arguments.runs(mergesLeft - 1), runSize = int64_t{threads} << merge;
-  for (int64_t own = gridThread(); own < rows; own += gridThreads())
-    target[placeOf(source, rows, runSize, own, arguments.comparison())] = source[own];
+  int64_t *target = arguments.runs(mergesLeft - 1);
+  RowIsAhead<Key> isAhead = arguments.comparison();
+  run_merge::merge(
+      arguments.runs(mergesLeft), 1, rows, inPairs(), round,
+      [&](int64_t rival, int64_t own, bool) { return isAhead(rival, own); },
+      [](int64_t) { return 0; },
+      [&](int64_t, int64_t place, int64_t row, int) { target[place] = row; });
 }
 
 int64_t scratchBytes(const ScratchQuery &query, const Chip &) {
@@ -87,10 +92,11 @@ void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
     Arguments<Key> arguments{operands.reads[0].as<Key>(), rows, operands.extents[1],
                              operands.writes[0].as<int64_t>(),
                              static_cast<int64_t *>(operands.scratch)};
-    Geometry geometry{blocksFor(rows.capacity, threads, chip, 2), threads};
-    recorder.launch(orderTiles<Key>, geometry, arguments);
-    for (int merge = 0; merge < mergesFor(rows.capacity, threads); ++merge)
-      recorder.launch(mergeOrders<Key>, geometry, arguments, merge);
+    recorder.launch(orderTiles<Key>, {blocksFor(rows.capacity, threads, chip, 2), threads},
+                    arguments);
+    for (int round = 0; round < inPairs().countFor(rows.capacity); ++round)
+      recorder.launch(mergeOrders<Key>, inPairs().geometry(1, rows.capacity, round, chip),
+                      arguments, round);
   });
 }
 

@@ -1,5 +1,7 @@
-// A thread totals one pack of one node or segment, so threads share nothing and never wait.
+// Sums of segments at offsets are `BagSums`. For all else, a thread totals one pack of one node
+// or segment, so threads share nothing and never wait.
 
+#include "runtime/cuda/kernels/BagSums.h"
 #include "runtime/cuda/kernels/Checks.cuh"
 #include "runtime/cuda/kernels/Library.h"
 #include "runtime/cuda/kernels/RowPacks.cuh"
@@ -49,9 +51,38 @@ void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
   }
 }
 
-int64_t scratchBytes(const ScratchQuery &query, const Chip &) { return rowPoolScratchBytes(query); }
+template <typename Size>
+ProductShape<Size> productOf(std::span<const Size> sizes) {
+  auto shape = pool_rows::Shape<Size>::of(sizes);
+  return {shape.segments, shape.rows, shape.entries, shape.width};
+}
+
+bool takesBagSums(const Operands &operands) {
+  using namespace pool_rows;
+  return (operands.extents[givenExtent].capacity & hasOffsets) != 0 &&
+         operands.extents[poolingExtent].capacity == int64_t(Pooling::Sum);
+}
+
+BagSums bagSumsOf(const Operands &operands) {
+  using namespace pool_rows;
+  int64_t given = operands.extents[givenExtent].capacity;
+  return {.rows = operands.reads[0],
+          .picks = (given & hasPicks) != 0 ? operands.reads[1] : Array{},
+          .offsets = operands.reads[2].as<int64_t>(),
+          .weights = (given & hasWeights) != 0 ? operands.reads[3].data : nullptr,
+          .padding = operands.extents[paddingExtent].capacity - 1,
+          .shape = productOf(operands.extents),
+          .result = operands.writes[0].data};
+}
+
+int64_t scratchBytes(const ScratchQuery &query, const Chip &chip) {
+  return std::max(BagSums::scratchBytes(query.readTypes[0], productOf(query.capacities), chip),
+                  rowPoolScratchBytes(query));
+}
 
 void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
+  if (takesBagSums(operands))
+    return bagSumsOf(operands).record(operands, chip, recorder);
   withAnyFloatType(operands.reads[0].type,
                    [&]<typename T>(T) { recordFor<T>(operands, chip, recorder); });
 }

@@ -11,7 +11,7 @@ inline constexpr int packLengthOf = vectorBytes / sizeof(T);
 
 /// Whether the arrays can all be moved in packs of `length`.
 template <int length, typename... T>
-__device__ bool areAlignedForPacks(const T *...arrays) {
+__host__ __device__ bool areAlignedForPacks(const T *...arrays) {
   return ((reinterpret_cast<uintptr_t>(arrays) % alignof(Pack<T, length>) == 0) && ...);
 }
 

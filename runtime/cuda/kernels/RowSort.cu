@@ -7,11 +7,11 @@ namespace sluice::runtime::cuda {
 namespace {
 
 using row_sorting::Job;
-using row_sorting::mergesFor;
 using row_sorting::tileSize;
 constexpr int threads = 256;
 constexpr int items = tileSize / threads;
-constexpr int tileBits = std::bit_width(unsigned{tileSize - 1});
+using run_merge::tileBits;
+static_assert(tileSize == run_merge::tileSize);
 /// In rows up to this long, each key counts those ahead of it.
 constexpr int longestCounted = 32;
 
@@ -27,6 +27,7 @@ struct Arguments {
   Job<Key> job;
   KeyedRows<Key> shortlist;
   KeyedRows<Key> spare;
+  run_merge::Rounds rounds;
 
   /// Where the runs are while so many merges remain.
   __device__ KeyedRows<Key> runs(int mergesLeft) const {
@@ -34,7 +35,7 @@ struct Arguments {
   }
 };
 
-/// What there is to sort. Rows are cut short only if they need no merge.
+/// What there is to sort. The last kernel to move the keys cuts the rows short.
 template <typename Key>
 struct Input {
   const Key *keys;
@@ -110,11 +111,12 @@ __global__ void __launch_bounds__(threads) sortRowTiles(Arguments<Key> arguments
   if (input.kept == 0)
     return;
   Key mask = arguments.job.mask();
-  KeyedRows<Key> target = arguments.runs(mergesFor(input.length));
+  KeyedRows<Key> target = arguments.runs(arguments.rounds.countFor(input.length));
   if (input.length <= longestCounted)
     return sortByCounting(input, mask, target);
 
   int span = static_cast<int>(min(input.length, int64_t{tileSize}));
+  int64_t kept = input.length > tileSize ? input.length : input.kept;
   for (int64_t index = blockIdx.x, tiles = input.tiles(); index < tiles; index += gridDim.x) {
     Tile tile = input.tile(index);
     const Key *keys = input.keys + tile.row * input.length + tile.start;
@@ -137,106 +139,33 @@ __global__ void __launch_bounds__(threads) sortRowTiles(Arguments<Key> arguments
     for (int i = 0; i < items; ++i) {
       int place = i * threads + threadIdx.x;
       int64_t row = tile.row + place / span, rank = tile.start + place % span;
-      if (place < tile.size && rank < input.kept) {
+      if (place < tile.size && rank < kept) {
         int64_t position = tile.start + static_cast<int>(packed[i] & (tileSize - 1));
-        target.keys[row * input.kept + rank] = static_cast<Key>(packed[i] >> tileBits);
-        target.positions[row * input.kept + rank] = input.originOf(row, position);
+        target.keys[row * kept + rank] = static_cast<Key>(packed[i] >> tileBits);
+        target.positions[row * kept + rank] = input.originOf(row, position);
       }
     }
   }
 }
 
-/// Two sorted runs, one behind the other. Ties go to the first.
 template <typename Key>
-struct RunPair {
-  const Key *keys;
-  int64_t firstSize;
-  int64_t secondSize;
-
-  /// How many of the `count` lowest keys are in the first run. A warp searches together.
-  __device__ int64_t takenFromFirst(int64_t count) const {
-    int64_t low = max(count - secondSize, int64_t{0}), high = min(count, firstSize);
-    while (low < high) {
-      int64_t step = ceilDiv(high - low, warpLanes);
-      int64_t probe = low + (threadIdx.x % warpLanes + 1) * step - 1;
-      bool isTaken = probe < high && keys[probe] <= keys[firstSize + count - 1 - probe];
-      low += __popc(__ballot_sync(allLanes, isTaken)) * step;
-      high = min(high, low + step - 1);
-    }
-    return low;
-  }
-};
-
-/// How many of the sorted keys go ahead of `key`.
-template <typename Key>
-__device__ int countAhead(const Key *keys, int size, Key key, bool tiesAreAhead) {
-  int ahead = 0;
-#pragma unroll
-  for (int step = tileSize; step > 0; step /= 2) {
-    if (ahead + step > size)
-      continue;
-    Key last = keys[ahead + step - 1];
-    ahead += last < key || (tiesAreAhead && last == key) ? step : 0;
-  }
-  return ahead;
-}
-
-/// A block finds the pieces of two runs that make up one tile of their merger. Each key of a piece
-/// then searches the other piece for its rank.
-template <typename Key>
-__global__ void __launch_bounds__(threads) mergeRuns(Arguments<Key> arguments, int merge) {
-  __shared__ Key pieces[tileSize];
-  __shared__ int64_t cuts[2];
+__global__ void __launch_bounds__(run_merge::threads)
+    mergeRuns(Arguments<Key> arguments, int round) {
   awaitTurn();
   Input<Key> input(arguments);
-  int mergesLeft = mergesFor(input.length) - merge;
-  if (mergesLeft <= 0)
+  int mergesLeft = arguments.rounds.countFor(input.length) - round;
+  if (mergesLeft <= 0 || input.kept == 0)
     return;
   KeyedRows<Key> source = arguments.runs(mergesLeft), target = arguments.runs(mergesLeft - 1);
-  int64_t runSize = int64_t{tileSize} << merge;
-
-  for (int64_t index = blockIdx.x, tiles = input.tiles(); index < tiles; index += gridDim.x) {
-    Tile tile = input.tile(index);
-    int64_t mergedAhead = tile.start & (2 * runSize - 1);
-    int64_t pairStart = tile.row * input.length + tile.start - mergedAhead;
-    int64_t pairSize = min(input.length - (tile.start - mergedAhead), 2 * runSize);
-    int64_t firstSize = min(pairSize, runSize);
-    if (int warp = threadIdx.x / warpLanes; warp < 2) {
-      RunPair<Key> pair{source.keys + pairStart, firstSize, pairSize - firstSize};
-      int64_t cut = pair.takenFromFirst(mergedAhead + warp * tile.size);
-      if (threadIdx.x % warpLanes == 0)
-        cuts[warp] = cut;
-    }
-    __syncthreads();
-
-    int fromFirst = static_cast<int>(cuts[1] - cuts[0]);
-    int64_t firstPiece = pairStart + cuts[0];
-    int64_t secondPiece = pairStart + firstSize + mergedAhead - cuts[0];
-    int64_t positions[items];
-#pragma unroll
-    for (int i = 0; i < items; ++i) {
-      if (int place = i * threads + threadIdx.x; place < tile.size) {
-        int64_t at = place < fromFirst ? firstPiece + place : secondPiece + (place - fromFirst);
-        pieces[place] = source.keys[at];
-        positions[i] = source.positions[at];
-      }
-    }
-    __syncthreads();
-
-#pragma unroll
-    for (int i = 0; i < items; ++i) {
-      if (int place = i * threads + threadIdx.x; place < tile.size) {
-        Key key = pieces[place];
-        bool isSecond = place >= fromFirst;
-        int rivals = isSecond ? fromFirst : tile.size - fromFirst;
-        int rank = (isSecond ? place - fromFirst : place) +
-                   countAhead(isSecond ? pieces : pieces + fromFirst, rivals, key, isSecond);
-        target.keys[pairStart + mergedAhead + rank] = key;
-        target.positions[pairStart + mergedAhead + rank] = positions[i];
-      }
-    }
-    __syncthreads();
-  }
+  run_merge::merge(
+      source.keys, input.rows, input.length, arguments.rounds, round, run_merge::Ascending(),
+      [&](int64_t index) { return source.positions[index]; },
+      [&](int64_t row, int64_t place, Key key, int64_t position) {
+        if (place < input.kept) {
+          target.keys[row * input.kept + place] = key;
+          target.positions[row * input.kept + place] = position;
+        }
+      });
 }
 
 } // namespace
@@ -244,13 +173,14 @@ __global__ void __launch_bounds__(threads) mergeRuns(Arguments<Key> arguments, i
 template <typename Key>
 void RowSort<Key>::record(Recorder &recorder, const Chip &chip, const Job<Key> &job,
                           KeyedRows<Key> shortlist) const {
-  Arguments<Key> arguments{job, shortlist, spare};
+  Arguments<Key> arguments{job, shortlist, spare, rounds};
   // Tiles may be half empty, and rows that fit one are sorted whole.
   int64_t length = std::max(longest, std::min<int64_t>(job.length.capacity, tileSize));
   Geometry geometry{blocksFor(job.rows.capacity * length, tileSize / 2, chip, 4), threads};
   recorder.launch(sortRowTiles<Key>, geometry, arguments);
-  for (int merge = 0; merge < mergesFor(longest); ++merge)
-    recorder.launch(mergeRuns<Key>, geometry, arguments, merge);
+  for (int round = 0; round < rounds.countFor(longest); ++round)
+    recorder.launch(mergeRuns<Key>, rounds.geometry(job.rows.capacity, longest, round, chip),
+                    arguments, round);
 }
 
 template struct RowSort<uint32_t>;

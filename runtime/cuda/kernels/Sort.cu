@@ -1,10 +1,9 @@
 // One long row goes to the sort that spreads any size over the chip in a fixed number of passes.
-// Several rows, or a short one, are sorted in tiles that are then merged.
-
-#include "runtime/cuda/kernels/Sort.cuh"
+// Several rows, or a shorter one, are sorted in tiles that are then merged.
 
 #include "runtime/cuda/kernels/Library.h"
 #include "runtime/cuda/kernels/RowSort.cuh"
+#include "runtime/cuda/kernels/SortInput.cuh"
 
 namespace sluice::runtime::cuda {
 namespace {
@@ -14,7 +13,7 @@ constexpr int threads = 256;
 constexpr int batch = 4;
 
 bool isOneLongRow(int64_t rows, int64_t length) {
-  return rows == 1 && length > tileSize && length <= UINT32_MAX;
+  return rows == 1 && length > mostKeysInOneRound && length <= UINT32_MAX;
 }
 
 /// `Short` holds the bits of a key that count.
@@ -42,9 +41,9 @@ __global__ void __launch_bounds__(threads) loadRow(Job<Key> job, Sort<Short, uin
   awaitTurn();
   int64_t size = sizeOf(job);
   Key mask = job.mask(), first = size > 0 ? job.keys[0] : 0, differing = 0;
-  forEachLoaded<batch>(job.keys, gridThread(), size, gridThreads(), [&](int64_t i, Key key) {
-    sort.keys.input()[i] = static_cast<Short>(key & mask);
-    sort.values.input()[i] = static_cast<uint32_t>(i);
+  inputOf<threads>(sort).fill(job.keys, size, [&](int64_t i, Key key, Short &kept, uint32_t &at) {
+    kept = static_cast<Short>(key & mask);
+    at = static_cast<uint32_t>(i);
     differing |= key ^ first;
   });
   if constexpr (sizeof(Short) == 8) {

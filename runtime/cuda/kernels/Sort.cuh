@@ -1,7 +1,8 @@
 #pragma once
 
-#include "runtime/cuda/kernels/Grid.cuh"
+#include "runtime/cuda/kernels/RunMerge.cuh"
 #include "runtime/cuda/kernels/TaskQueue.cuh"
+#include "runtime/library/RowSorting.h"
 #include "runtime/library/ScratchCarver.h"
 
 #include <cub/util_type.cuh>
@@ -9,13 +10,6 @@
 #include <optional>
 
 namespace sluice::runtime::cuda {
-
-/// Sorts tiles, and then merges them all at once. Its work grows with the square of the size, but
-/// it takes two kernels however long the keys are.
-namespace merge_sort {
-inline constexpr int tileSize = 1024;
-inline constexpr int mostKeys = 48 * tileSize;
-} // namespace merge_sort
 
 /// Least significant digit first.
 namespace radix_sort {
@@ -39,7 +33,7 @@ struct SortJob {
 };
 
 /// A stable sort by unsigned keys, of a size that is read on the device, and its scratch.
-/// Keys, and values if any, are `uint32_t` or `uint64_t`.
+/// Keys, and values if any, are `uint32_t` or `uint64_t`. They come in through a `SortInput`.
 template <typename Key, typename Value = cub::NullType>
 struct Sort {
   static constexpr bool hasValues = !std::is_same_v<Value, cub::NullType>;
@@ -51,14 +45,17 @@ struct Sort {
     T *odd;
 
     Buffers(ScratchCarver &carver, int64_t capacity)
-        : even(carver.take<T>(padded(capacity))), odd(carver.take<T>(capacity)) {}
+        : even(carver.take<T>(capacity)), odd(carver.take<T>(capacity)) {}
 
     __device__ T *input() const { return even; }
     __device__ T *after(int passes) const { return passes % 2 == 0 ? even : odd; }
   };
 
   SortJob *job;
+  int64_t capacity;
+  /// A few keys are sorted in tiles, which one kernel merges, however long the keys are.
   bool isMerged;
+  /// Of the radix sort.
   unsigned blocks;
   Buffers<Key> keys;
   Buffers<Value> values;
@@ -66,17 +63,16 @@ struct Sort {
   int64_t *digitCounts;
 
   Sort(ScratchCarver &carver, SortJob *job, int64_t capacity, const Chip &chip)
-      : job(job), isMerged(capacity <= merge_sort::mostKeys),
-        blocks(isMerged ? blocksFor(capacity, merge_sort::tileSize, chip, 1)
-                        : blocksFor(capacity, radix_sort::tileSize, chip,
-                                    radix_sort::blocksPerMultiprocessor)),
+      : job(job), capacity(capacity), isMerged(capacity <= row_sorting::mostKeysInOneRound),
+        blocks(
+            blocksFor(capacity, radix_sort::tileSize, chip, radix_sort::blocksPerMultiprocessor)),
         keys(carver, capacity), values(carver, hasValues ? capacity : 0),
         digitCounts(carver.take<int64_t>(isMerged ? 0 : (blocks + 1) * radix_sort::radix)) {}
 
   /// `mostKeyBits` bounds the job's, where the host knows a bound that is close.
   void record(Recorder &recorder, const Chip &chip, std::optional<int> mostKeyBits) const {
     if (isMerged)
-      recordMergeSort(recorder, chip);
+      recordMerge(recorder, chip);
     else
       recordRadixSort(recorder, mostKeyBits);
   }
@@ -85,13 +81,9 @@ struct Sort {
   __device__ const Value *sortedValues() const { return values.after(passes()); }
 
 private:
-  static int64_t padded(int64_t capacity) {
-    return ceilDiv(capacity, merge_sort::tileSize) * merge_sort::tileSize;
-  }
-
   __device__ int passes() const { return isMerged ? 1 : radix_sort::passesFor(job->keyBits); }
 
-  void recordMergeSort(Recorder &, const Chip &) const;
+  void recordMerge(Recorder &, const Chip &) const;
   void recordRadixSort(Recorder &, std::optional<int> mostKeyBits) const;
 };
 

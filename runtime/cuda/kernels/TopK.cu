@@ -1,5 +1,5 @@
-// Rows that fit a tile are sorted whole. In a longer one, counts of its digits, highest first, find
-// the last key to keep. The keys up to that one form a shortlist, and only that is sorted.
+// Short rows, or a few keys in all, are sorted whole. Else counts of a row's digits, highest first,
+// find the last key to keep. The keys up to that one form a shortlist, and only that is sorted.
 // A block does all this alone for its rows, unless they are few and long: then blocks share each
 // row, with a kernel for each step. The device chooses, and kernels not needed return at once.
 
@@ -14,10 +14,9 @@ namespace {
 using namespace row_sorting;
 constexpr int threads = 512;
 constexpr int digitsPerThread = radix / threads;
-constexpr int keysPerThread = 4;
+constexpr int warps = threads / warpLanes;
+constexpr int keysPerThread = 16;
 constexpr int keysPerTurn = threads * keysPerThread;
-constexpr int leastShare = 2 * keysPerTurn;
-constexpr int batch = 8;
 
 template <typename Key>
 constexpr int digits = digitsOf(sizeof(Key));
@@ -35,32 +34,37 @@ struct Tally {
   int64_t equal;
 };
 
-struct ShareReport {
-  Cutoff cutoff;
-  Tally tally;
-};
-
 using DigitCount = unsigned long long;
+
+bool selects(int64_t rows, int64_t length) {
+  return length > tileSize && rows * length > mostKeysInOneRound;
+}
 
 template <typename Key>
 struct Scratch {
   unsigned blocks;
   KeyedRows<Key> shortlist;
   /// By shared row, digit and its value.
-  DigitCount *digitCounts;
-  ShareReport *reports;
+  DigitCount *digitCounts = nullptr;
+  /// By shared row and digit: the cutoff ahead of that digit.
+  Cutoff *cutoffs = nullptr;
+  /// By block and value of the last digit: how many of the block's keys are below such a cutoff.
+  unsigned *lowerKeys = nullptr;
   RowSort<Key> sort;
 
   Scratch(ScratchCarver &carver, int64_t rows, int64_t length, int64_t wanted, const Chip &chip)
-      : blocks(blocksFor(rows * length, tileSize, chip, 2)),
-        shortlist(
-            KeyedRows<Key>::carve(carver, length > tileSize ? rows * std::min(length, wanted) : 0)),
-        digitCounts(carver.take<DigitCount>(length < leastSharedLength
-                                                ? 0
-                                                : std::min<int64_t>(rows, mostSharedRows) *
-                                                      digits<Key> * radix)),
-        reports(carver.take<ShareReport>(length < leastSharedLength ? 0 : blocks)),
-        sort(carver, rows, std::min(length, wanted)) {}
+      : blocks(blocksFor(rows * length, std::min<int64_t>(length + 1, leastShare), chip, 2)),
+        sort(carver, rows, selects(rows, length) ? std::min(length, wanted) : length) {
+    if (!selects(rows, length))
+      return;
+    shortlist = KeyedRows<Key>::carve(carver, rows * sort.longest);
+    if (length < leastSharedLength)
+      return;
+    int64_t sharedDigits = std::min<int64_t>(rows, mostSharedRows) * digits<Key>;
+    digitCounts = carver.take<DigitCount>(sharedDigits * radix);
+    cutoffs = carver.take<Cutoff>(sharedDigits);
+    lowerKeys = carver.take<unsigned>(blocks * (radix + 1));
+  }
 
   __device__ DigitCount *countsOf(int64_t row, int digit) const {
     return digitCounts + (row * digits<Key> + digit) * radix;
@@ -78,13 +82,6 @@ __device__ T sumAhead(T value, T &total) {
   return ahead;
 }
 
-__device__ Tally acrossBlock(Tally own) {
-  Tally all;
-  sumAhead(own.below, all.below);
-  sumAhead(own.equal, all.equal);
-  return all;
-}
-
 /// The part of a row that one block works on. All its threads call each function together.
 template <typename Key>
 struct Piece {
@@ -95,16 +92,19 @@ struct Piece {
   static constexpr int shiftOf(int digit) { return (digits<Key> - 1 - digit) * digitBits; }
 
   /// Counts the values of a digit, over the keys that agree with the cutoff in the higher ones.
-  /// The counts last until the next call.
-  __device__ const unsigned *count(Cutoff cutoff, int digit) const {
+  /// The counts last until the next call. Adds the thread's keys that are lower to `below`.
+  __device__ const unsigned *count(Cutoff cutoff, int digit, unsigned &below) const {
     __shared__ unsigned counts[radix];
     for (int value = threadIdx.x; value < radix; value += threads)
       counts[value] = 0;
     __syncthreads();
-    forEachKey([&](Key key) {
-      if (Key value = (key ^ static_cast<Key>(cutoff.key)) >> shiftOf(digit); value < radix)
-        atomicAdd(&counts[value], 1U);
-    });
+    auto lowest = static_cast<Key>(cutoff.key);
+    forEachLoaded<keysPerThread>(keys, positions.begin + threadIdx.x, positions.end, threads,
+                                 [&](int64_t, Key key) {
+                                   below += key < lowest;
+                                   if (Key value = (key ^ lowest) >> shiftOf(digit); value < radix)
+                                     atomicAdd(&counts[value], 1U);
+                                 });
     __syncthreads();
     return counts;
   }
@@ -114,68 +114,69 @@ struct Piece {
   __device__ static Cutoff refine(Cutoff cutoff, int digit, const Count *counts) {
     __shared__ Cutoff refined;
     int firstValue = threadIdx.x * digitsPerThread;
-    int64_t own = 0, all;
+    int64_t ownCounts[digitsPerThread], own = 0, all;
     for (int i = 0; i < digitsPerThread; ++i)
-      own += counts[firstValue + i];
+      own += ownCounts[i] = counts[firstValue + i];
     int64_t ties = cutoff.ties - sumAhead(own, all);
-    for (int value = firstValue; value < firstValue + digitsPerThread; ++value) {
-      auto count = static_cast<int64_t>(counts[value]);
-      if (ties > 0 && ties <= count)
-        refined = {cutoff.key | static_cast<uint64_t>(value) << shiftOf(digit), ties};
-      ties -= count;
+    for (int i = 0; i < digitsPerThread; ++i) {
+      if (ties > 0 && ties <= ownCounts[i])
+        refined = {cutoff.key | static_cast<uint64_t>(firstValue + i) << shiftOf(digit), ties};
+      ties -= ownCounts[i];
     }
     __syncthreads();
     return refined;
   }
 
-  __device__ Tally tally(Cutoff cutoff) const {
-    Tally own{};
-    forEachKey([&](Key key) {
-      own.below += key < cutoff.key ? 1 : 0;
-      own.equal += key == cutoff.key ? 1 : 0;
-    });
-    return acrossBlock(own);
-  }
-
   /// Writes the kept keys in their own order. `ahead` covers the row up to this piece.
   __device__ void list(Cutoff cutoff, Tally ahead, KeyedRows<Key> shortlist, int64_t kept) const {
-    // One scan counts both kinds, in the halves of a word.
+    // One sum counts both kinds, in the halves of a word.
     constexpr int oneEqual = 1 << 16;
-    auto advance = [](Tally tally, int counts) {
-      return Tally{tally.below + counts % oneEqual, tally.equal + counts / oneEqual};
-    };
+    __shared__ int countsOfWarps[warps];
+    int warp = threadIdx.x / warpLanes, lane = threadIdx.x % warpLanes;
+    auto last = static_cast<Key>(cutoff.key);
     for (int64_t turn = positions.begin; turn < positions.end; turn += keysPerTurn) {
-      int64_t first = turn + threadIdx.x * keysPerThread;
+      int64_t first = turn + warp * warpLanes * keysPerThread + lane;
+      int left = min(positions.end - first, int64_t{keysPerTurn});
       Key own[keysPerThread];
-      int kinds[keysPerThread];
+#pragma unroll
+      for (int i = 0; i < keysPerThread; ++i)
+        own[i] = i * warpLanes < left ? (keys + first)[i * warpLanes] : ~Key{0};
+      // Keys past the end may count as equal. They come last, so they take no other's place.
       int counts = 0;
-#pragma unroll
-      for (int i = 0; i < keysPerThread; ++i) {
-        bool isLive = first + i < positions.end;
-        own[i] = isLive ? keys[first + i] : 0;
-        kinds[i] = !isLive || own[i] > cutoff.key ? 0 : own[i] < cutoff.key ? 1 : oneEqual;
-        counts += kinds[i];
-      }
-      int turnCounts;
-      Tally seen = advance(ahead, sumAhead(counts, turnCounts));
-      ahead = advance(ahead, turnCounts);
-#pragma unroll
-      for (int i = 0; i < keysPerThread; ++i) {
-        if (kinds[i] == 1 || (kinds[i] == oneEqual && seen.equal < cutoff.ties)) {
-          int64_t slot = row * kept + seen.below + min(seen.equal, cutoff.ties);
-          shortlist.keys[slot] = own[i];
-          shortlist.positions[slot] = first + i;
-        }
-        seen = advance(seen, kinds[i]);
-      }
-    }
-  }
+      for (Key key : own)
+        counts += key < last ? 1 : key == last ? oneEqual : 0;
+      counts = __reduce_add_sync(allLanes, counts);
+      if (lane == 0)
+        countsOfWarps[warp] = counts;
+      __syncthreads();
+      int ofWarp = lane < warps ? countsOfWarps[lane] : 0;
+      int seen = __reduce_add_sync(allLanes, lane < warp ? ofWarp : 0);
+      int ofTurn = __reduce_add_sync(allLanes, ofWarp);
+      __syncthreads();
 
-private:
-  template <typename Use>
-  __device__ void forEachKey(Use use) const {
-    forEachLoaded<batch>(keys, positions.begin + threadIdx.x, positions.end, threads,
-                         [&](int64_t, Key key) { use(key); });
+      int tiesLeft = std::clamp<int64_t>(cutoff.ties - ahead.equal, 0, oneEqual);
+      int64_t slot = row * kept + ahead.below + min(ahead.equal, cutoff.ties) + seen % oneEqual +
+                     min(seen / oneEqual, tiesLeft);
+      tiesLeft -= seen / oneEqual;
+      unsigned lanesAhead = (1U << lane) - 1;
+#pragma unroll
+      for (int i = 0; i < keysPerThread; ++i) {
+        bool isKept = own[i] < last;
+        if (counts >= oneEqual) {
+          bool isTie = own[i] == last && i * warpLanes < left;
+          unsigned ties = __ballot_sync(allLanes, isTie);
+          isKept |= isTie && __popc(ties & lanesAhead) < tiesLeft;
+          tiesLeft -= __popc(ties);
+        }
+        unsigned keepers = __ballot_sync(allLanes, isKept);
+        if (int64_t at = slot + __popc(keepers & lanesAhead); isKept) {
+          shortlist.keys[at] = own[i];
+          shortlist.positions[at] = first + i * warpLanes;
+        }
+        slot += __popc(keepers);
+      }
+      ahead = {ahead.below + ofTurn % oneEqual, ahead.equal + ofTurn / oneEqual};
+    }
   }
 };
 
@@ -201,15 +202,16 @@ struct Division {
 
   __device__ Piece<Key> share() const {
     int64_t row = blockIdx.x / blocksPerRow;
-    return {row, keys + row * length, tiledShare(length, keysPerTurn, blocksPerRow, part())};
+    return {row, keys + row * length, tiledShare(length, warpLanes, blocksPerRow, part())};
   }
 
   /// Of the row that this block shares, once so many digits have been counted.
   __device__ Cutoff cutoff(const Scratch<Key> &scratch, int counted) const {
-    Cutoff found{0, kept};
-    for (int digit = 0; digit < counted; ++digit)
-      found = Piece<Key>::refine(found, digit, scratch.countsOf(share().row, digit));
-    return found;
+    if (counted == 0)
+      return {0, kept};
+    int64_t row = blockIdx.x / blocksPerRow;
+    return Piece<Key>::refine(scratch.cutoffs[row * digits<Key> + counted - 1], counted - 1,
+                              scratch.countsOf(row, counted - 1));
   }
 };
 
@@ -226,8 +228,9 @@ __global__ void __launch_bounds__(threads, 2) listWholeRows(Job<Key> job, Scratc
   for (int64_t row = blockIdx.x; row < division.rows; row += gridDim.x) {
     Piece<Key> piece{row, job.keys + row * division.length, {0, division.length}};
     Cutoff cutoff{0, division.kept};
+    unsigned below = 0;
     for (int digit = 0; digit < digits<Key>; ++digit)
-      cutoff = Piece<Key>::refine(cutoff, digit, piece.count(cutoff, digit));
+      cutoff = Piece<Key>::refine(cutoff, digit, piece.count(cutoff, digit, below));
     piece.list(cutoff, {}, scratch.shortlist, division.kept);
   }
 }
@@ -240,22 +243,29 @@ __global__ void __launch_bounds__(threads, 2)
   if (!division.hasShare())
     return;
   Piece<Key> piece = division.share();
-  const unsigned *counts = piece.count(division.cutoff(scratch, digit), digit);
+  Cutoff cutoff = division.cutoff(scratch, digit);
+  if (division.part() == 0 && threadIdx.x == 0)
+    scratch.cutoffs[piece.row * digits<Key> + digit] = cutoff;
+  unsigned below = 0;
+  const unsigned *counts = piece.count(cutoff, digit, below);
   for (int value = threadIdx.x; value < radix; value += threads)
     if (counts[value] > 0)
       atomicAdd(scratch.countsOf(piece.row, digit) + value, DigitCount{counts[value]});
-}
-
-template <typename Key>
-__global__ void __launch_bounds__(threads, 2) tallyShares(Job<Key> job, Scratch<Key> scratch) {
-  awaitTurn();
-  Division<Key> division(job);
-  if (!division.hasShare())
+  if (digit + 1 < digits<Key>)
     return;
-  Cutoff cutoff = division.cutoff(scratch, digits<Key>);
-  Tally tally = division.share().tally(cutoff);
+
+  // One scan sums both kinds, in the halves of a word.
+  const unsigned *own = counts + threadIdx.x * digitsPerThread;
+  uint64_t both = uint64_t{below} << 32, all;
+  for (int i = 0; i < digitsPerThread; ++i)
+    both += own[i];
+  unsigned lower = sumAhead(both, all);
+  lower += all >> 32;
+  unsigned *lowerKeys = scratch.lowerKeys + blockIdx.x * (radix + 1);
   if (threadIdx.x == 0)
-    scratch.reports[blockIdx.x] = {cutoff, tally};
+    lowerKeys[0] = lower;
+  for (int i = 0; i < digitsPerThread; ++i)
+    lowerKeys[threadIdx.x * digitsPerThread + i + 1] = lower += own[i];
 }
 
 template <typename Key>
@@ -264,13 +274,16 @@ __global__ void __launch_bounds__(threads, 2) listShares(Job<Key> job, Scratch<K
   Division<Key> division(job);
   if (!division.hasShare())
     return;
-  const ShareReport *ofRow = scratch.reports + (blockIdx.x - division.part());
+  Cutoff cutoff = division.cutoff(scratch, digits<Key>);
+  // Each warp adds up the blocks ahead for itself.
   Tally ahead{};
-  for (int part = threadIdx.x; part < division.part(); part += threads) {
-    ahead.below += ofRow[part].tally.below;
-    ahead.equal += ofRow[part].tally.equal;
+  for (int back = threadIdx.x % warpLanes + 1; back <= division.part(); back += warpLanes) {
+    const unsigned *lower =
+        scratch.lowerKeys + (blockIdx.x - back) * (radix + 1) + cutoff.key % radix;
+    ahead = {ahead.below + lower[0], ahead.equal + (lower[1] - lower[0])};
   }
-  division.share().list(ofRow->cutoff, acrossBlock(ahead), scratch.shortlist, division.kept);
+  ahead = {warpSum(ahead.below), warpSum(ahead.equal)};
+  division.share().list(cutoff, ahead, scratch.shortlist, division.kept);
 }
 
 template <typename Key>
@@ -279,13 +292,13 @@ void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
   ScratchCarver carver(operands.scratch);
   Scratch<Key> scratch(carver, job.rows.capacity, job.length.capacity, job.wanted.capacity, chip);
   Geometry geometry{scratch.blocks, threads};
-  if (job.length.capacity > tileSize)
+  bool isSelected = selects(job.rows.capacity, job.length.capacity);
+  if (isSelected)
     recorder.launch(listWholeRows<Key>, geometry, job, scratch);
   bool mayBeFew = job.rows.count || job.rows.capacity <= mostSharedRows;
-  if (mayBeFew && job.length.capacity >= leastSharedLength) {
+  if (isSelected && mayBeFew && job.length.capacity >= leastSharedLength) {
     for (int digit = 0; digit < digits<Key>; ++digit)
       recorder.launch(countShares<Key>, geometry, job, scratch, digit);
-    recorder.launch(tallyShares<Key>, geometry, job, scratch);
     recorder.launch(listShares<Key>, geometry, job, scratch);
   }
   scratch.sort.record(recorder, chip, job, scratch.shortlist);

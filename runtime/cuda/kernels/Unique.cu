@@ -5,7 +5,7 @@
 #include "runtime/cuda/kernels/BlockUnique.cuh"
 #include "runtime/cuda/kernels/Library.h"
 #include "runtime/cuda/kernels/Selection.cuh"
-#include "runtime/cuda/kernels/Sort.cuh"
+#include "runtime/cuda/kernels/SortInput.cuh"
 #include "runtime/library/TypeDispatch.h"
 
 namespace sluice::runtime::cuda {
@@ -121,8 +121,8 @@ __global__ void __launch_bounds__(threads)
     for (int64_t i = gridThread(); i < ceilDiv(plan.bitmapWords(), 4); i += gridThreads())
       vectors[i] = {};
   } else if (plan.method == Method::Sort) {
-    forEachLoaded<batch>(ids, gridThread(), size, gridThreads(), [&](int64_t i, Id id) {
-      scratch.sort.keys.input()[i] = plan.range.keyOf(id);
+    inputOf<threads>(scratch.sort).fill(ids, size, [&](int64_t, Id id, auto &key, auto &) {
+      key = plan.range.keyOf(id);
     });
   }
 }

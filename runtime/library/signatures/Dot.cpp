@@ -6,7 +6,8 @@ namespace {
 using namespace scratch_bound;
 
 Bytes bound(const ScratchQuery &query) {
-  return gpuCarries(capacity(query, 2), capacity(query, 3), byteWidth(query.readTypes[0]));
+  return gpuCarries(capacity(query, 0) + capacity(query, 2), capacity(query, 3),
+                    byteWidth(query.readTypes[0]));
 }
 
 // (values[nnz], columns[nnz], offsets[m + 1], b[n, c]) -> (product[m, c]);

@@ -12,8 +12,8 @@ Bytes bound(const ScratchQuery &query) {
   Bytes onCpu = 2 * entries * 24 + cpuDigitCounts + (std::min(columns, entries) + 1) * 8;
   bool narrow = elementBytes == 4 && std::max({rows, columns, entries}) <= UINT32_MAX;
   int64_t itemBytes = narrow ? 8 : 16;
-  Bytes onGpu = entries * itemBytes + gpuSort(entries, itemBytes) + gpuSelection(entries) +
-                gpuCarries(entries, width, elementBytes);
+  Bytes onGpu =
+      entries * itemBytes + gpuSort(entries, itemBytes) + gpuCarries(entries, width, elementBytes);
   return std::max(onCpu, onGpu);
 }
 

@@ -7,11 +7,10 @@ namespace {
 using namespace scratch_bound;
 
 Bytes bound(const ScratchQuery &query) {
-  constexpr Bytes queueBytes = 256;
   Bytes boxes = capacity(query, 1);
-  Bytes keptBits = (boxes + boxesPerTile - 1) / boxesPerTile * (boxesPerTile / 8);
+  Bytes verdicts = (boxes + boxesPerTile - 1) / boxesPerTile * (boxesPerTile / 4);
   Bytes survivors = std::min(boxes, capacity(query, 2)) * 8;
-  return capacity(query, 0) * std::min<Bytes>(queueBytes + keptBits + survivors, INT64_MAX);
+  return capacity(query, 0) * std::min<Bytes>(4 + verdicts + survivors, INT64_MAX);
 }
 
 // (boxes[b, p, 4], validity[b, p], classes[b, p], threshold)

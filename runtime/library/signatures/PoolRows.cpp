@@ -12,7 +12,10 @@ Bytes bound(const ScratchQuery &query) {
   auto shape = pool_rows::Shape<int64_t>::of(query.capacities);
   Bytes nodes = pool_tree::nodesUpTo(pool_tree::levelsFor(shape.longest),
                                      std::max<int64_t>(shape.entries, 0));
-  return nodes * (capacity(query, 4) * std::max<int64_t>(byteWidth(query.readTypes[0]), 4) + 8);
+  Bytes width = capacity(query, 4);
+  int64_t sumBytes = std::max<int64_t>(byteWidth(query.readTypes[0]), 4);
+  return std::max(nodes * (width * sumBytes + 8),
+                  gpuCarries(capacity(query, 0) + capacity(query, 1), width, sumBytes));
 }
 
 // (rows[r, c], picks[n], offsets[s + 1], weights[n]) -> (pooled[s, c]);

@@ -214,27 +214,28 @@ TEST_P(Dot, UnsortedAndRepeatedColumnsAdd) { checkBothForms({3, {0, 3}, {2, 0, 2
 
 TEST_P(Dot, EveryKindOfWidth) {
   Pattern pattern = withEntries(3000, 500);
-  checkBothForms<float>(pattern, {0, 1, 2, 3, 4, 5, 8, 9, 16, 17, 31, 32, 33, 64, 257});
+  checkBothForms<float>(pattern, {0, 1, 2, 3, 4, 5, 8, 9, 16, 17, 31, 32, 33, 64, 132, 257});
   checkBothForms<double>(pattern, {0, 1, 2, 7, 40});
 }
 
 TEST_P(Dot, EntriesAroundEachEdge) {
-  for (int64_t edge : {tileOfSums, 2 * tileOfSums, 8 * tileOfSums, tileOfMergeSort,
+  for (int64_t edge : {int64_t{256}, tileOfSums, 4 * tileOfSums, tileOfMergeSort,
                        48 * tileOfMergeSort, 32 * tileOfRadixSort})
     for (int64_t entries : {edge - 1, edge, edge + 1})
       checkBothForms(withEntries(entries, 2000));
 }
 
 TEST_P(Dot, SegmentsThatEndWithTheirTiles) {
-  for (int64_t length : {int64_t{1}, int64_t{5}, tileOfSums, 2 * tileOfSums}) {
-    int64_t rows = 6 * tileOfSums / length;
+  for (int64_t length :
+       {int64_t{1}, int64_t{5}, int64_t{255}, int64_t{256}, tileOfSums, 2 * tileOfSums}) {
+    int64_t rows = 8 * tileOfSums / length;
     checkBothForms(withRows(std::vector(rows, length), rows, [&](int64_t i) { return i % rows; }));
   }
 }
 
 TEST_P(Dot, OneLongRowAndOneHotColumn) {
   Pattern pattern = withRows({3, 100'000, 0, 2}, 9, [](int64_t i) { return i % 999 ? 4 : i % 9; });
-  checkBothForms<float>(pattern, {1, 3, 33});
+  checkBothForms<float>(pattern, {1, 3, 8, 33});
   checkBothForms<double>(pattern, {1});
 }
 

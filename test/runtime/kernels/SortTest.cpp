@@ -7,7 +7,6 @@ namespace sluice::runtime::test {
 namespace {
 
 using namespace row_sorting;
-constexpr int64_t mostForMergeSort = 48 * 1024;
 
 template <typename Id>
 struct Matrix {
@@ -86,19 +85,21 @@ TEST_P(Sort, EmptyAndSingle) {
 }
 
 TEST_P(Sort, ManyShortRows) {
-  for (int64_t length : {2, 32, 33, 256, 257, tileSize / 2, tileSize / 2 + 1})
+  for (int64_t length : {2, 32, 33, 48, 49, 256, 257, tileSize / 2, tileSize / 2 + 1})
     check(10'000 / length, length);
 }
 
 TEST_P(Sort, RowsAroundEachMerge) {
-  for (int64_t edge : {tileSize, 2 * tileSize, 4 * tileSize})
+  for (int64_t edge : {tileSize, 2 * tileSize, 4 * tileSize, mostKeysInOneRound / 3})
     for (int64_t length : {edge - 1, edge, edge + 1})
       check(3, length);
-  check(2, 50'000);
+  for (int64_t length : {8 * tileSize, 8 * tileSize + 1})
+    check(7, length);
+  check(2, 64 * tileSize + 1);
 }
 
 TEST_P(Sort, OneRowAroundEachMethod) {
-  for (int64_t edge : {int64_t{tileSize}, mostForMergeSort})
+  for (int64_t edge : {int64_t{tileSize}, int64_t{mostKeysInOneRound}})
     for (int64_t length : {edge - 1, edge, edge + 1})
       check(1, length);
   check(1, 200'000);
@@ -156,16 +157,20 @@ TEST_P(TopK, ShortRows) {
 }
 
 TEST_P(TopK, ShortlistsAroundEachMethod) {
-  for (int64_t k : {1, 32, 33, 256, 257, tileSize, tileSize + 1, 5000, 5001})
-    check(3, 5000, k);
-  check(3, tileSize + 1, tileSize);
+  for (int64_t rows : {3, 10})
+    for (int64_t k : {1, 32, 33, 256, 257, tileSize, tileSize + 1, 5000, 5001})
+      check(rows, 5000, k);
+  for (int64_t rows : {47, 48})
+    check(rows, tileSize + 1, tileSize);
 }
 
 TEST_P(TopK, RowsThatBlocksShare) {
-  for (int64_t length : {leastSharedLength - 1, leastSharedLength, 120'000})
+  for (int64_t length : {leastSharedLength - 1, leastSharedLength})
     for (int64_t k : {1, 6000})
-      check(2, length, k);
-  check(1, 30'000, 30'000);
+      check(4, length, k);
+  check(2, 120'000, 6000);
+  for (int64_t length : {mostKeysInOneRound, mostKeysInOneRound + 1})
+    check(1, length, length);
 }
 
 TEST_P(TopK, AroundTheMostRowsThatAreShared) {
@@ -176,7 +181,7 @@ TEST_P(TopK, AroundTheMostRowsThatAreShared) {
 TEST_P(TopK, TiesAtTheCutoffGoToTheFirst) {
   for (int64_t length : {5000, 40'000})
     for (int64_t spread : {0, 2})
-      check(2, length, length / 2, [&](int64_t) { return -1 - uniform(0, spread); });
+      check(80'000 / length, length, length / 2, [&](int64_t) { return -1 - uniform(0, spread); });
 }
 
 class OrderRows : public RowsOfKeys {

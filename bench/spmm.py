@@ -1,0 +1,108 @@
+"""Times a sparse matrix times a dense one beside cuSPARSE: `python -m bench.spmm`.
+
+cuSPARSE runs through PyTorch, through CuPy and with each of its algorithms, on 32-bit and on 64-bit
+indices. The table gives the fastest of all those. Sluice has 64-bit indices, and checks them.
+"""
+
+import functools
+import time
+from collections.abc import Iterator
+
+import cupy
+import cupyx.scipy.sparse
+import torch
+from torch import Tensor
+
+import sluice
+from bench import cusparse, markdown
+from bench.paths import EXAMPLES
+from bench.timing import Call, median_microseconds, wait_for_gpu
+
+ROWS = 1 << 20
+ENTRIES = 16 * ROWS
+WIDTHS = (1, 16, 64, 128, 256)
+# The peers that a first run finds fastest are timed in full.
+FINALISTS = 2
+
+
+def _matrix_at(rows: Tensor, columns: Tensor) -> Tensor:
+    positions = (rows * ROWS + columns).unique()
+    offsets = torch.searchsorted(positions, ROWS * torch.arange(ROWS + 1, device="cuda"))
+    values = torch.randn(len(positions), device="cuda")
+    return torch.sparse_csr_tensor(offsets, positions % ROWS, values, (ROWS, ROWS))
+
+
+def regular() -> Tensor:
+    """Rows of one length, with columns from anywhere."""
+    rows = torch.arange(ENTRIES, device="cuda") % ROWS
+    return _matrix_at(rows, torch.randint_like(rows, ROWS))
+
+
+def power_law() -> Tensor:
+    """A few rows and columns hold much of the matrix, as in a social graph."""
+
+    def draw() -> Tensor:
+        ranks = (ROWS * torch.rand(ENTRIES, device="cuda", dtype=torch.float64) ** 4).long()
+        return torch.randperm(ROWS, device="cuda")[ranks]
+
+    return _matrix_at(draw(), draw())
+
+
+def _peers(a: Tensor, b: Tensor) -> Iterator[tuple[str, Call]]:
+    offsets, columns = a.crow_indices().int(), a.col_indices().int()
+    narrow = torch.sparse_csr_tensor(offsets, columns, a.values(), a.shape)
+    for bits, matrix in ((32, narrow), (64, a)):
+        yield f"PyTorch, {bits} bits", functools.partial(torch.matmul, matrix, b.squeeze(1))
+        for name, call in cusparse.algorithms(matrix, b):
+            yield f"{name}, {bits} bits", call
+    arrays = tuple(map(cupy.from_dlpack, (a.values(), columns, offsets)))
+    matrix = cupyx.scipy.sparse.csr_matrix(arrays, shape=tuple(a.shape))
+    matrix.has_canonical_format = True
+    yield "CuPy, 32 bits", functools.partial(matrix.dot, cupy.from_dlpack(b.squeeze(1)))
+
+
+def _check(name: str, call: Call, expected: Tensor, slack: Tensor) -> None:
+    product = torch.from_dlpack(call()).reshape(expected.shape)
+    if not ((product - expected).abs() <= slack).all():
+        raise AssertionError(f"{name} gives a wrong product")
+
+
+def _seconds(call: Call) -> float:
+    wait_for_gpu()
+    start = time.perf_counter()
+    call()
+    wait_for_gpu()
+    return time.perf_counter() - start
+
+
+def _compare(program: sluice.Program, a: Tensor, width: int) -> list[str]:
+    b = torch.randn(ROWS, width, device="cuda")
+    expected = a.double() @ b.double()
+    slack = 1e-5 * (a.abs() @ b.abs())
+    ours = functools.partial(program, a, b, stream=torch.cuda.current_stream().cuda_stream)
+    _check("Sluice", ours, expected, slack)
+    if not torch.equal(torch.from_dlpack(ours()), torch.from_dlpack(ours())):
+        raise AssertionError("Sluice's sums differ from run to run")
+
+    peers = dict(_peers(a, b))
+    for name, call in peers.items():
+        _check(name, call, expected, slack)
+    finalists = sorted(peers, key=lambda name: _seconds(peers[name]))[:FINALISTS]
+    theirs, best = min((median_microseconds([peers[name]], steps=20), name) for name in finalists)
+    own = median_microseconds([ours], steps=20)
+    return [str(width), f"{own:,.0f}", f"{theirs:,.0f}", best, f"{theirs / own:.2f}x"]
+
+
+def main() -> None:
+    torch.manual_seed(0)
+    program = sluice.compile(EXAMPLES / "spmm.mlir")
+    rows = []
+    for name, a in (("regular", regular()), ("power law", power_law())):
+        entries = f"{len(a.values()) / 1e6:.1f} M"
+        rows += [[name, entries, *_compare(program, a, width)] for width in WIDTHS]
+    headings = ("Matrix", "Entries", "Width", "Sluice, us", "cuSPARSE, us", "Its best", "Speed-up")
+    print(markdown.table(headings, rows))
+
+
+if __name__ == "__main__":
+    main()
