@@ -1,5 +1,5 @@
-"""The key-value store, inside `sluice.jit`. An entry is an argument, and `jit(place=...)` says where
-it lives. See docs/key-value-store.md."""
+"""The key-value store, inside `sluice.jit`. An entry is an argument, and `jit(place=...)` says
+where it lives. See docs/key-value-store.md."""
 
 from collections.abc import Callable
 
@@ -22,7 +22,7 @@ def init(entry: Operand, value: Operand) -> None:
 def push(
     entry: Operand, *values: Operand, updater: Callable[[Tracer, Tracer], object] | None = None
 ) -> None:
-    """Stores the sum of the values, or else lets `updater(sum, entry)` update the entry in place."""
+    """Stores the sum of the values, or else lets `updater(sum, entry)` update the entry."""
     terms, regions = [*map(array_of, values)], Regions()
     state = state_of(entry, "an entry")
 

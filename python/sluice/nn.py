@@ -99,7 +99,7 @@ def embedding_bag_grad(
 def segment_sum(
     x: Operand, ids: Operand = None, count: Size = None, *, offsets: Operand = None
 ) -> Tracer:
-    """Sums rows into `count` segments by their `ids`, or else over each stretch between `offsets`."""
+    """Sums rows into `count` segments by `ids`, or over each stretch between `offsets`."""
     return wrap(graph().segment_sum(array_of(x), maybe(offsets), maybe(ids), maybe_size(count)))
 
 

@@ -14,6 +14,7 @@ from sluice.tracing.operands import (
     Shape,
     Size,
     array_of,
+    describe,
     dtype_name,
     maybe,
     shape_of,
@@ -68,7 +69,11 @@ def multinomial(generator: Operand, n: Size, pvals: Operand, shape: Shape = ()) 
 
 
 def _state(generator: Operand) -> Value:
-    return state_of(generator, "a generator")
+    state = state_of(generator, "a generator")
+    # The op takes only a static size, and asking for the length makes it one.
+    if generator.ndim != 1 or len(generator) != 2:
+        raise error(f"a generator is a seed and an offset, got {describe(state)}")
+    return state
 
 
 def _maybe_shape(shape: Shape) -> list[Value] | None:

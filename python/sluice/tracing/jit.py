@@ -9,6 +9,7 @@ import types
 import warnings
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
@@ -54,9 +55,36 @@ class _Family:
     fixed_at: Location | None = None
     members: dict[Hashable, _Compiled] = field(default_factory=dict)
 
-    def key(self, leaves: list[Any]) -> Hashable:
+    def find(self, leaves: Sequence[Any]) -> _Compiled | None:
         fixed = self.fixed
-        return fixed and (fixed, *[integer_of(unknown, leaves) for unknown in fixed])
+        return self.members.get(fixed and _key(fixed, leaves))
+
+    def add(self, fixed: Unknowns, leaves: Sequence[Any], compiled: _Compiled) -> None:
+        self.members[fixed and _key(fixed, leaves)] = compiled
+        self.fixed = fixed
+
+
+def _key(fixed: Unknowns, leaves: Sequence[Any]) -> Hashable:
+    return fixed, *[integer_of(unknown, leaves) for unknown in fixed]
+
+
+class _Shortcut:
+    """The families for arguments of given types, if none is nested. It spares the walk of trees."""
+
+    def __init__(self, structures: Sequence[trees.Structure]) -> None:
+        self.is_leaf = [structure is None for structure in structures]
+        self.is_fixed = [not is_leaf for is_leaf in self.is_leaf] if any(structures) else None
+        self.families: dict[Hashable, _Family] = {}
+
+    @staticmethod
+    def serves(structure: trees.Structure) -> bool:
+        return structure is None or (isinstance(structure, trees.Fixed) and not structure.spelling)
+
+    def split(self, entries: tuple[Any, ...]) -> tuple[Sequence[Any], Hashable]:
+        if self.is_fixed is None:
+            return entries, signature(entries)
+        leaves = (*compress(entries, self.is_leaf),)
+        return leaves, (signature(leaves), *compress(entries, self.is_fixed))
 
 
 class Jitted:
@@ -72,18 +100,20 @@ class Jitted:
         self._parameters.check_names(places, "place")
         self._places = {name: place_number(place) for name, place in places.items()}
         self._families: dict[Hashable, _Family] = {}
-        # A shortcut for calls whose arguments are all leaves, and fix nothing.
-        self._plain: dict[bytes | None, _Compiled] = {}
+        self._shortcuts: dict[tuple[type, ...], _Shortcut] = {}
         self._lock = threading.RLock()
 
     def __call__(self, /, *args: Any, stream: object = None, **kwargs: Any) -> Any:
         """Runs a step. With no stream, it has finished on return."""
         if active.get():
             return self._inline(args, kwargs, stream)
-        leaves: Sequence[Any] = args
         if kwargs or len(args) != self._parameters.arity:
-            leaves = args = self._parameters.bind(args, kwargs)
-        compiled = self._plain.get(signature(args)) if self._plain else None
+            args = self._parameters.bind(args, kwargs)
+        compiled = None
+        if shortcut := self._shortcuts.get((*map(type, args),)):
+            leaves, key = shortcut.split(args)
+            if family := shortcut.families.get(key):
+                compiled = family.find(leaves)
         if compiled is None:
             compiled, leaves = self._find(args)
         results = compiled.program(*leaves, stream=stream)
@@ -121,21 +151,21 @@ class Jitted:
         leaves = [asarray(leaf) if isinstance(leaf, np.ndarray) else leaf for leaf in leaves]
         return self._parameters.call(structures, leaves)
 
-    def _find(self, entries: tuple[Any, ...]) -> tuple[_Compiled, list[Any]]:
+    def _find(self, entries: tuple[Any, ...]) -> tuple[_Compiled, Sequence[Any]]:
         structures, leaves = self._parameters.split(entries)
         kinds = signature(tuple(leaves))
         try:
             family = self._families.get((structures, kinds))
         except TypeError as failure:
             raise ArgumentError(f"a static argument must be hashable: {failure}") from None
-        if family and (compiled := family.members.get(family.key(leaves))):
-            return compiled, leaves
-        with self._lock:
-            stager = Stager(self._parameters, self._places, structures, leaves)
-            family = self._families.setdefault((structures, kinds), _Family())
-            compiled = family.members.get(family.key(leaves)) or self._add(family, stager)
-            if not family.fixed and not any(structures) and not self._parameters.static:
-                self._plain[kinds] = compiled
+        if not family or not (compiled := family.find(leaves)):
+            with self._lock:
+                stager = Stager(self._parameters, self._places, structures, leaves)
+                family = self._families.setdefault((structures, kinds), _Family())
+                compiled = family.find(leaves) or self._add(family, stager)
+        if all(map(_Shortcut.serves, structures)):
+            shortcut = self._shortcuts.setdefault((*map(type, entries),), _Shortcut(structures))
+            shortcut.families[shortcut.split(entries)[1]] = family
         return compiled, leaves
 
     def _add(self, family: _Family, stager: Stager) -> _Compiled:
@@ -144,8 +174,7 @@ class Jitted:
         compiled = _Compiled(
             program, staged.source, _arranger(staged.results, len(program.results))
         )
-        family.fixed = staged.fixed
-        family.members[family.key(stager.leaves)] = compiled
+        family.add(staged.fixed, stager.leaves, compiled)
         family.fixed_at = family.fixed_at or staged.fixed_at
         if family.fixed_at and len(family.members) == _MANY:
             warnings.warn(

@@ -36,6 +36,8 @@ class Parameters:
         is_plain = all(p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters)
         # A call with this many arguments and no keywords needs no binding.
         self.arity = len(self.names) if is_plain else None
+        defaults = tuple(self.defaults.values()) if is_plain else ()
+        self.completions = {len(self.names) - n: defaults[-n:] for n in range(1, len(defaults) + 1)}
         if "stream" in self.names:
             raise ArgumentError("a parameter cannot be called 'stream': calls take that keyword")
         self.check_names(self.static, "static")
@@ -45,6 +47,8 @@ class Parameters:
             raise ArgumentError(f"{option} names '{name}', but the parameters are {self.names}")
 
     def bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> tuple[Any, ...]:
+        if not kwargs and len(args) in self.completions:
+            return args + self.completions[len(args)]
         if self.arity is not None and len(args) <= self.arity:
             rest, given = self.names[len(args) :], {**self.defaults, **kwargs}
             if all(map(rest.__contains__, kwargs)) and all(map(given.__contains__, rest)):

@@ -1,7 +1,7 @@
 """Runs a function on tracers, and gives the program that it wrote."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ class Staged(NamedTuple):
     fixed_at: Location | None
 
 
-def integer_of(unknown: Unknown, leaves: list[Any]) -> int:
+def integer_of(unknown: Unknown, leaves: Sequence[Any]) -> int:
     position, axis = unknown
     leaf = leaves[position]
     if axis is None:
@@ -101,7 +101,7 @@ class Stager:
             zero = next(kind(0) for kind in (int, float, complex) if isinstance(leaf, kind))
             return "dense", Value(zero).dtype, (), "cpu"
         try:
-            return describe(leaf)
+            return describe(np.asarray(leaf) if isinstance(leaf, np.generic) else leaf)
         except ArgumentError as failure:
             parameter, name = self.names[position]
             raise ArgumentError(

@@ -59,6 +59,10 @@ def _method(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *args, **kwargs: dispatch.call(function, args, kwargs)
 
 
+def _settable(view: Callable[..., Any]) -> Any:
+    return property(_method(view), lambda x, value: view(x).fill(value))
+
+
 def _part(**positions: int) -> Any:
     def get(x: Tracer) -> Tracer:
         value = value_of(x)
@@ -101,15 +105,12 @@ class Tracer(Traced):
     swapaxes, take, repeat = _method(np.swapaxes), _method(np.take), _method(np.repeat)
     nonzero, searchsorted = _method(np.nonzero), _method(np.searchsorted)
     clip, round, dot = _method(np.clip), _method(np.round), _method(np.dot)
-    real, imag = property(_method(np.real)), property(_method(np.imag))
+    real, imag = _settable(np.real), _settable(np.imag)
     T, mT = property(_method(np.transpose)), property(_method(np.matrix_transpose))  # noqa: N815
 
     ids, values = _part(row_sparse=0), _part(row_sparse=1, csr=2)
     offsets, columns = _part(csr=0), _part(csr=1)
     indptr, indices, data = offsets, columns, _part(csr=2)
-
-    # SciPy's operators give way to an operand that has this.
-    __array_priority__ = 100
 
     @property
     def dtype(self) -> DTypeLike:
@@ -226,8 +227,8 @@ class Tracer(Traced):
             self._concrete("a NumPy array")
         raise error(
             f"cannot make a NumPy array of the traced {describe(self._cell.first)}. Use"
-            " sluice.asarray for np.asarray and np.array, and sluice.asarray(table)[ids] to index a"
-            " constant; sluice.callback runs any Python on the values"
+            " sluice.asarray for np.asarray and np.array, and on a constant that cannot take traced"
+            " operands, as in sluice.asarray(table)[ids]; sluice.callback runs any Python"
         )
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 
 class Fixed(NamedTuple):
     """A value that is part of the structure. Its type keeps 1, 1.0 and True apart."""
@@ -36,7 +38,8 @@ def flatten(tree: Any, leaves: list[Any], is_fixed: Callable[[Any], bool] = is_l
     if kind is tuple or kind is list or (isinstance(tree, tuple) and hasattr(tree, "_fields")):
         return Branch(kind, None, tuple([flatten(child, leaves, is_fixed) for child in tree]))
     if is_fixed(tree):
-        return Fixed(kind, tree, repr(tree) if isinstance(tree, float | complex) else "")
+        is_signed_zero = isinstance(tree, float | np.floating) and not tree
+        return Fixed(kind, tree, repr(tree) if is_signed_zero else "")
     leaves.append(tree)
     return None
 

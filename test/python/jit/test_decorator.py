@@ -64,6 +64,16 @@ def test_static_arguments_and_trees():
     ]
 
 
+def test_equal_static_values_of_other_types_or_signs_get_their_own_programs():
+    def scale(x, by):
+        return x * by
+
+    jitted = sluice.jit(scale, static="by")
+    for by in 2 * [1, True, np.float64(1), 0.0, -0.0]:
+        result = jitted(np.int8([1, 2]), by).numpy()
+        assert result.tobytes() == scale(np.int8([1, 2]), by).tobytes()
+
+
 def test_python_values_of_sizes_and_ints_get_their_own_programs():
     def step(x, axis, other):
         return sum(row for row in x).sum(axis) / len(x) + other.sum()

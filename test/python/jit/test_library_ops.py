@@ -64,7 +64,15 @@ def test_sparse_ops(device, rng):
         local += r
         b -= 0.5 * g
         return (
-            (a @ local, g, a[1:, :4], a.toarray(), a.data, a.indptr.astype(int), constant @ b),
+            (
+                a @ local,
+                g,
+                a[1:, :4],
+                a.toarray(),
+                a.data,
+                a.indptr.astype(int),
+                sluice.asarray(constant) @ b,
+            ),
             (g + r, g - r, g * r, -r / 2, local + r, sparse.add_n(g, r, b), r.ids, r.values),
             (sparse.retain(r, np.array([0, 4])), squares, sparse.square_sum_grad(squares, r, 0)),
             (sparse.to_csr(b), sparse.to_dense(sparse.to_row_sparse(b))),

@@ -15,6 +15,7 @@ def test_operators_and_promotion(device, rng):
         lr * n, n // 2, n / 2, (n > 0) + (n > 1), x * (lr * n), x * np.sqrt(n), x / x.shape[0]
         x.astype(np.float16) * lr, i.astype(np.int8) + 1
         (i * i).astype("uint8") + n, x.astype(bool)
+        x.astype(np.result_type(x, lr)), x.astype(np.result_type(x, i))
         x @ x.T, x @ x[0], x[:, 0] @ x, x[0] @ x[1]
         np.dot(x, x.T), np.outer(x[0], i), x[None] @ x.T
         x - x.mean(0), x - x.max(1, keepdims=True), x[:, None] * x, x - x[:, :1], x[-1:] * x
@@ -31,7 +32,7 @@ def test_elementwise_functions(device, rng):
         """
         np.exp(x), np.log(x), np.sqrt(i), np.tanh(x), np.arctan2(x, 2), np.rint(x), np.sign(x)
         np.isnan(x), np.isfinite(x), np.logical_xor(x, i), np.maximum(x, 0), np.fmin(x, 0)
-        special.expit(x), special.erf(x), np.logaddexp(0, x), np.fabs(i), np.deg2rad(x)
+        special.expit(x), special.erf(x), np.logaddexp(0, x), np.fabs(i), np.rint(i), np.deg2rad(x)
         np.float_power(x, 2), np.add(i, i, dtype=np.float32), np.subtract.outer(x[0], i[0])
         np.where(x > 0, x, 0), np.where(i, 1.0, 2), np.clip(x, -1, 1), x.clip(max=0), i.clip(0.5, 2)
         np.round(x, 1), x.round(), np.round(i * 7, -1)
