@@ -10,6 +10,7 @@ add_library(sluice-runtime SHARED
   api/Guard.cpp
   api/Programs.cpp
   cpu/Adversary.cpp
+  cpu/Bell.cpp
   cpu/Counter.cpp
   cpu/CpuBackend.cpp
   cpu/HostSteps.cpp
@@ -22,14 +23,18 @@ add_library(sluice-runtime SHARED
   cpu/WorkerPool.cpp
   device/BoundCall.cpp
   device/Memory.cpp
+  device/Orphans.cpp
   executor/Arena.cpp
   executor/Arguments.cpp
   executor/Binding.cpp
   executor/Block.cpp
   executor/Buffers.cpp
+  executor/Callbacks.cpp
   executor/Checks.cpp
   executor/Context.cpp
+  executor/FailureLog.cpp
   executor/LargestBuffers.cpp
+  executor/Owners.cpp
   executor/ResultPool.cpp
   executor/Results.cpp
   executor/Sizes.cpp
@@ -49,7 +54,8 @@ target_link_libraries(sluice-runtime PRIVATE
   Threads::Threads ${CMAKE_DL_LIBS})
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
-target_link_options(sluice-runtime PRIVATE LINKER:--version-script=${exports})
+# A caller's graph may call back into the library after the caller has closed it.
+target_link_options(sluice-runtime PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 set_target_properties(sluice-runtime PROPERTIES LINK_DEPENDS ${exports})
 
 if(SLUICE_HAS_CUDA)

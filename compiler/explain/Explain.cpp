@@ -61,6 +61,9 @@ private:
     return TypeSwitch<Operation *, std::optional<Step>>(op)
         .Case<stream::LaunchOp, stream::CallOp>(
             [&](auto kernel) { return Step{Kernel, lane, at, kernel.getKernel().str()}; })
+        .Case([&](stream::CallbackOp call) {
+          return Step{Kernel, lane, at, "callback " + call.getCallee().str()};
+        })
         .Case([&](stream::CopyOp copy) { return Step{Copy, lane, at, directionOf(copy)}; })
         .Case([&](stream::ClearOp) { return Step{Clear, lane, at}; })
         .Case([&](stream::ReadOp) { return Step{Read, lane, at}; })

@@ -1,5 +1,6 @@
 #include "compiler/writer/PlanWriter.h"
 
+#include "compiler/writer/Locations.h"
 #include "compiler/writer/Tables.h"
 #include "dialects/graph/Graph.h"
 #include "passes/analysis/Sizes.h"
@@ -39,6 +40,13 @@ unsigned partCount(const format::ValueTypeT &type) {
 /// A sparse value has its stored count after its axes.
 unsigned extentCount(const format::ValueTypeT &type) {
   return type.shape.size() + (type.storage == format::Storage::Dense ? 0 : 1);
+}
+
+/// The output on a device that a result's count is copied from, if there is one.
+Value deviceCountOf(Value size) {
+  auto extent = size.getDefiningOp<stream::ExtentOp>();
+  auto source = extent ? extent.getCapacity().getDefiningOp<stream::ExtentOp>() : nullptr;
+  return source ? source.getCount() : Value();
 }
 
 class PlanWriter {
@@ -105,7 +113,7 @@ private:
     else if (op->getNumResults() == 1 && !op->use_empty() && sizes.isOnHost(op->getResult(0)))
       tables.size(op->getResult(0));
 
-    auto command = dyn_cast<stream::CommandOpInterface>(op);
+    auto command = dyn_cast<stream::AccessOpInterface>(op);
     bool onHost = command && command.getStream() == stream::hostStream;
     if (onHost && !stage.steps.empty())
       endStage();
@@ -154,9 +162,11 @@ private:
 
   std::optional<format::StepT> describeStep(Operation *op) {
     return TypeSwitch<Operation *, std::optional<format::StepT>>(op)
-        .Case<stream::LaunchOp, stream::CallOp, stream::CopyOp, stream::ClearOp, stream::IfOp,
-              stream::WhileOp, stream::RecordOp, stream::WaitOp>([&](auto command) {
+        .Case<stream::LaunchOp, stream::CallOp, stream::CallbackOp, stream::CopyOp, stream::ClearOp,
+              stream::IfOp, stream::WhileOp, stream::RecordOp, stream::WaitOp>([&](auto command) {
           format::StepT step;
+          step.name = sourceOpsOf(op->getLoc());
+          step.location = spell(op->getLoc());
           if (command.getStream() != stream::hostStream)
             step.stream = streams.try_emplace(command.getStream(), streams.size()).first->second;
           step.command.Set(describeCommand(command));
@@ -221,6 +231,20 @@ private:
     return call;
   }
 
+  format::CallbackT describeCommand(stream::CallbackOp op) {
+    format::CallbackT callback;
+    callback.callee = llvm::find(program.callbacks, op.getCallee()) - program.callbacks.begin();
+    if (callback.callee == program.callbacks.size())
+      program.callbacks.push_back(op.getCallee().str());
+    callback.reads = operandsOf(op.getReads());
+    callback.writes = operandsOf(op.getWrites());
+    for (Value extent : op.getExtents())
+      callback.extents.push_back(tables.extent(extent));
+    llvm::append_range(callback.ranks, op.getRanks());
+    callback.errors = tables.buffer(op.getErrors());
+    return callback;
+  }
+
   format::CopyT describeCommand(stream::CopyOp op) {
     format::CopyT copy;
     copy.source = tables.buffer(op.getSource());
@@ -257,8 +281,10 @@ private:
       result.type = std::make_unique<format::ValueTypeT>(describe(parameter));
       for (unsigned part = 0; part < partCount(*result.type); ++part)
         result.parts.push_back(tables.buffer(*next++));
-      for (unsigned axis = 0; axis < extentCount(*result.type); ++axis)
-        result.extents.push_back(tables.extent(*next++));
+      for (unsigned axis = 0; axis < extentCount(*result.type); ++axis, ++next) {
+        result.extents.push_back(tables.extent(*next));
+        result.device_counts.push_back(tables.optionalBuffer(deviceCountOf(*next)));
+      }
       append(program.results, std::move(result));
     }
     if (next != returned.end())

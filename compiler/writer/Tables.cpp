@@ -1,5 +1,6 @@
 #include "compiler/writer/Tables.h"
 
+#include "compiler/writer/Locations.h"
 #include "passes/analysis/LibraryType.h"
 #include "passes/analysis/Sizes.h"
 
@@ -22,14 +23,6 @@ format::Place homeOf(Value buffer) {
   auto errors = buffer.getDefiningOp<stream::ErrorsOp>();
   return stream::typeOf(buffer).getHost() || (errors && errors.getPinned()) ? format::Place::Host
                                                                             : format::Place::Device;
-}
-
-std::string spell(Location location) {
-  auto place = location->findInstanceOf<FileLineColRange>();
-  if (!place)
-    return "<unknown>";
-  return place.getFilename().str() + ":" + std::to_string(place.getStartLine()) + ":" +
-         std::to_string(place.getStartColumn());
 }
 
 std::vector<uint8_t> bytesOf(DenseElementsAttr elements) {
@@ -89,8 +82,9 @@ uint32_t Tables::bytes(Value buffer, Value elements) {
 
 format::Extent Tables::extent(Value value) {
   auto onDevice = value.getDefiningOp<stream::ExtentOp>();
-  uint32_t bound = size(onDevice ? Value(onDevice.getCapacity()) : value);
-  return {bound, optionalBuffer(onDevice ? Value(onDevice.getCount()) : Value())};
+  while (auto bounded = value.getDefiningOp<stream::ExtentOp>())
+    value = bounded.getCapacity();
+  return {size(value), optionalBuffer(onDevice ? Value(onDevice.getCount()) : Value())};
 }
 
 format::BufferT Tables::describeBuffer(Operation *op) {

@@ -81,6 +81,7 @@ void GraphDialect::initialize() {
 #define GET_TYPEDEF_LIST
 #include "dialects/graph/GraphTypes.cpp.inc"
       >();
+  addCallbackOps();
   addConversionOps();
   addDenseOps();
   addDetectionOps();

@@ -25,6 +25,7 @@ def Graph_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral deviceAttribute = "graph.device";
 
   private:
+    void addCallbackOps();
     void addConversionOps();
     void addDenseOps();
     void addDetectionOps();

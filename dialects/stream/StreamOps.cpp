@@ -17,12 +17,15 @@ using enum AccessMode;
 /// A kernel gets through this many elements in about the time that it takes to start.
 constexpr int64_t briefElements = 4096;
 
-SmallVector<Access> accessesOf(ValueRange reads, ValueRange writes) {
+SmallVector<Access> accessesOf(ValueRange reads, ValueRange writes, ValueRange extents = {}) {
   SmallVector<Access> accesses;
   for (Value buffer : reads)
     accesses.push_back({buffer, Read});
   for (Value buffer : writes)
     accesses.push_back({buffer, buffer.getDefiningOp<ErrorsOp>() ? Report : Write});
+  for (Value size : extents)
+    if (auto extent = size.getDefiningOp<ExtentOp>())
+      accesses.push_back({extent.getCount(), Read});
   return accesses;
 }
 
@@ -95,10 +98,7 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
 }
 
 SmallVector<Access> CallOp::getAccesses() {
-  SmallVector<Access> accesses = accessesOf(getReads(), getWrites());
-  for (Value size : getExtents())
-    if (auto extent = size.getDefiningOp<ExtentOp>())
-      accesses.push_back({extent.getCount(), Read});
+  SmallVector<Access> accesses = accessesOf(getReads(), getWrites(), getExtents());
   if (getScratch())
     accesses.push_back({getScratch(), Write});
   if (getErrors())
@@ -112,6 +112,19 @@ LogicalResult CallOp::verify() {
   for (Value written : getWrites())
     if (llvm::count(getOperands(), written) > 1)
       return emitOpError("may not take a buffer that it writes a second time");
+  return success();
+}
+
+SmallVector<Access> CallbackOp::getAccesses() {
+  SmallVector<Access> accesses = accessesOf(getReads(), getWrites(), getExtents());
+  accesses.push_back({getErrors(), Write});
+  return accesses;
+}
+
+LogicalResult CallbackOp::verify() {
+  if (getRanks().size() != getReads().size() + getWrites().size() ||
+      llvm::sum_of(getRanks(), size_t{0}) != getExtents().size())
+    return emitOpError("needs a rank for each buffer, and an extent for each axis");
   return success();
 }
 

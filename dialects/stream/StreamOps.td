@@ -160,6 +160,26 @@ def Stream_CallOp : Stream_CommandOp<"call", [AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
+def Stream_CallbackOp : Stream_Op<"callback",
+    [AttrSizedOperandSegments, DeclareOpInterfaceMethods<Stream_AccessOpInterface>]> {
+  let summary = "the host calls a function of the caller's";
+  let description = [{
+    `extents` holds the shapes of the reads and then of the writes, which `ranks` tells apart. It
+    counts as a write of the error record: it follows every earlier check, update and callback,
+    and the later ones follow it, since it may fail the step.
+  }];
+  let arguments = (ins StrAttr:$callee, Variadic<Stream_Buffer>:$reads,
+                       Variadic<Stream_Buffer>:$writes, Variadic<Index>:$extents,
+                       DenseI32ArrayAttr:$ranks, Stream_ErrorRecord:$errors);
+  let assemblyFormat = [{
+    $callee (`reads` `(` $reads^ `:` type($reads) `)`)?
+    (`writes` `(` $writes^ `:` type($writes) `)`)? (`extents` `(` $extents^ `)`)?
+    `ranks` $ranks `errors` $errors attr-dict
+  }];
+  let extraClassDeclaration = "int32_t getStream() { return hostStream; }";
+  let hasVerifier = 1;
+}
+
 def Stream_CopyOp : Stream_CommandOp<"copy"> {
   let summary = "copies `size` elements";
   let arguments = (ins Stream_NumberOrHost:$stream, Stream_Buffer:$source, Stream_Buffer:$target,

@@ -40,7 +40,14 @@ constexpr HostStop hostUpdateStop = {
     "memory",
     "run it on the device by removing graph.host, or do this work after the call"};
 
+constexpr HostStop callbackStop = {
+    "this callback runs on the host, and must follow its operands and the earlier checks and "
+    "updates",
+    "return its operands, and do its work after the call"};
+
 HostStop stopOf(stream::AccessOpInterface op) {
+  if (isa<stream::CallbackOp>(*op))
+    return callbackStop;
   auto read = dyn_cast<stream::ReadOp>(*op);
   if (!read) {
     auto call = dyn_cast<stream::CallOp>(*op);

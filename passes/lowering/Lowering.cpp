@@ -38,8 +38,13 @@ Lowering::Lowering(func::FuncOp plan, bool isSpread)
       isSpread(isSpread), plan(plan.front()) {}
 
 void Lowering::enter(Operation *op) {
-  builder.setLoc(op->getLoc());
-  opName = isa<func::FuncOp, func::ReturnOp>(op) ? "" : op->getName().getStringRef().str() + ": ";
+  // Profilers and messages show the name. A front end may have given a better one.
+  Location location = op->getLoc();
+  auto named = dyn_cast<NameLoc>(location);
+  if (!named)
+    named = NameLoc::get(op->getName().getIdentifier(), location);
+  builder.setLoc(named);
+  opName = isa<func::FuncOp, func::ReturnOp>(op) ? "" : named.getName().str() + ": ";
 }
 
 Tensor Lowering::nearest(Tensor tensor) const {
@@ -171,6 +176,25 @@ void Lowering::call(const LibraryCall &call) {
 
 void Lowering::update(const LibraryCall &call) {
   createCall(call, errors ? errorRecord() : Value());
+}
+
+void Lowering::callBack(StringRef name, ArrayRef<Tensor> reads, ArrayRef<Tensor> writes) {
+  Values buffers, extents;
+  SmallVector<int32_t> ranks;
+  for (const Tensor &tensor : llvm::concat<const Tensor>(reads, writes)) {
+    buffers.push_back(tensor.buffer);
+    llvm::append_range(extents, tensor.shape);
+    ranks.push_back(static_cast<int32_t>(tensor.shape.size()));
+  }
+  stream::CallbackOp::create(builder, name, ArrayRef(buffers).take_front(reads.size()),
+                             ArrayRef(buffers).drop_front(reads.size()), extents, ranks,
+                             errorRecord());
+  // The record is what orders a callback, so the updates from before there was one must read it
+  // too.
+  plan.walk([&](stream::CallOp earlier) {
+    if (!earlier.getErrors() && updatesState(*earlier))
+      earlier.getErrorsMutable().assign(errors);
+  });
 }
 
 Value Lowering::allocateCount() { return allocate(builder.getI64Type(), {}).buffer; }

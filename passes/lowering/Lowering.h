@@ -121,6 +121,8 @@ public:
   void call(const LibraryCall &call);
   /// A call that changes a state, and so must not run after a failed check.
   void update(const LibraryCall &call);
+  /// Calls the caller's function of this name. The tensors are on the host.
+  void callBack(llvm::StringRef name, llvm::ArrayRef<Tensor> reads, llvm::ArrayRef<Tensor> writes);
   /// Holds the count that a library call writes; `countIn` then makes it a size.
   mlir::Value allocateCount();
   mlir::Value countIn(mlir::Value buffer, mlir::Value capacity);

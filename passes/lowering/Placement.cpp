@@ -1,5 +1,6 @@
 #include "passes/lowering/Placement.h"
 
+#include "dialects/graph/ops/Callback.h"
 #include "dialects/graph/ops/Embedding.h"
 #include "dialects/graph/ops/Indexing.h"
 #include "dialects/graph/ops/KeyValue.h"
@@ -47,6 +48,8 @@ std::optional<Place> firstDeviceOf(ArrayRef<Value> values, function_ref<bool(Val
 
 /// A branch or a loop has no attribute of its own, so it goes with the first op in it that does.
 std::optional<Place> askedPlace(Operation *op) {
+  if (isa<graph::CallbackOp>(op))
+    return Place::Host;
   if (!isControlFlow(op)) {
     std::optional<Place> declared = declaredPlace(op->getAttrDictionary());
     // A device can deliver a pull to the host.
@@ -125,7 +128,10 @@ bool isSpread(func::FuncOp graph) {
     note(graph.getArgAttrDict(index));
   for (unsigned index = 0; index < graph.getNumResults(); ++index)
     note(graph.getResultAttrDict(index));
-  graph.walk([&](Operation *op) { note(op->getDiscardableAttrDictionary()); });
+  graph.walk([&](Operation *op) {
+    note(op->getDiscardableAttrDictionary());
+    spread |= isa<graph::CallbackOp>(op);
+  });
   return spread;
 }
 

@@ -3,6 +3,7 @@
 namespace sluice {
 
 Rules::Rules() {
+  addCallbackRules(*this);
   addConversionRules(*this);
   addDenseRules(*this);
   addDetectionRules(*this);

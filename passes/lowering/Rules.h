@@ -33,6 +33,7 @@ private:
   llvm::StringMap<Rule> rules;
 };
 
+void addCallbackRules(Rules &rules);
 void addConversionRules(Rules &rules);
 void addDenseRules(Rules &rules);
 void addDetectionRules(Rules &rules);

@@ -66,7 +66,7 @@ DenseMap<Value, Lifetime> findLifetimes(Block &block) {
 
 /// A result's count is returned as the extent that it holds.
 bool isReturned(Operation *op) {
-  return llvm::any_of(op->getUsers(), [](Operation *user) {
+  return llvm::any_of(op->getUsers(), [&](Operation *user) {
     return isa<func::ReturnOp>(user) ||
            (isa<stream::ExtentOp, stream::ViewOp>(user) && isReturned(user));
   });

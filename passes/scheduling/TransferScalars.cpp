@@ -49,8 +49,8 @@ public:
     kernel.setType(FunctionType::get(kernel.getContext(), kernel.front().getArgumentTypes(), {}));
   }
 
-  void serve(stream::CallOp call) {
-    for (OpOperand &size : call.getExtentsMutable()) {
+  void serve(stream::AccessOpInterface call, MutableOperandRange extents) {
+    for (OpOperand &size : extents) {
       auto extent = size.get().getDefiningOp<stream::ExtentOp>();
       Value count = extent ? bring(extent.getCount(), call, /*isLoneWord=*/true) : Value();
       Emitter builder(call.getLoc(), call);
@@ -60,7 +60,7 @@ public:
   }
 
 private:
-  Value bring(Value buffer, stream::CommandOpInterface user, bool isLoneWord) {
+  Value bring(Value buffer, stream::AccessOpInterface user, bool isLoneWord) {
     stream::Place place = stream::placeOfStream(user.getStream());
     if (!needsTransfer(buffer, place, isLoneWord))
       return buffer;
@@ -83,7 +83,9 @@ struct TransferScalarsPass : impl::TransferScalarsBase<TransferScalarsPass> {
       if (auto launch = dyn_cast<stream::LaunchOp>(op))
         transfers.serve(launch);
       else if (auto call = dyn_cast<stream::CallOp>(op))
-        transfers.serve(call);
+        transfers.serve(call, call.getExtentsMutable());
+      else if (auto callback = dyn_cast<stream::CallbackOp>(op))
+        transfers.serve(callback, callback.getExtentsMutable());
     });
   }
 };

@@ -189,7 +189,9 @@ LogicalResult verifyLists(Operation *op, SymbolTableCollection &symbols) {
     }
   }
   auto isExtent = [](Value size) { return size.getDefiningOp<stream::ExtentOp>(); };
-  if (!isa<stream::CallOp, func::ReturnOp>(op) && llvm::any_of(op->getOperands(), isExtent))
+  // An extent that another one bounds loads neither.
+  if (!isa<stream::CallOp, stream::CallbackOp, stream::ExtentOp, func::ReturnOp>(op) &&
+      llvm::any_of(op->getOperands(), isExtent))
     return op->emitOpError("cannot load a stream.extent; only a call or a result takes one");
   return success();
 }

@@ -2,6 +2,7 @@
 #include "runtime/api/ProgramHandle.h"
 #include "runtime/cpu/CpuBackend.h"
 #include "runtime/cuda/Platform.h"
+#include "runtime/device/Orphans.h"
 #include "runtime/executor/Context.h"
 
 #include <algorithm>
@@ -36,7 +37,7 @@ sluice_context *createContext(const std::shared_ptr<const Program> &program,
   uint64_t seed = options.adversary_seed;
   switch (device.device_type) {
   case kDLCPU: {
-    std::shared_ptr workers = cpu::createWorkers(program->plan(), seed);
+    std::shared_ptr workers = cpu::createWorkers(seed);
     return new sluice_context(program, device, cpu::createBackend(*program, workers, seed),
                               workers);
   }
@@ -66,11 +67,22 @@ sluice_status sluice_context_create(const sluice_program *program,
   });
 }
 
-void sluice_context_release(sluice_context *context) { delete context; }
+void sluice_context_release(sluice_context *context) {
+  delete context;
+  destroyOrphans();
+}
 
 sluice_status sluice_context_bind(sluice_context *context, size_t index,
                                   const sluice_value *value) {
   return guard([&] { nonNull(context, "context")->bind(index, *nonNull(value, "value")); });
+}
+
+sluice_status sluice_context_set_callback(sluice_context *context, const char *name,
+                                          sluice_callback callback, void *user) {
+  return guard([&] {
+    nonNull(context, "context")
+        ->setCallback(nonNull(name, "name"), nonNull(callback, "callback"), user);
+  });
 }
 
 sluice_status sluice_context_run(sluice_context *context, sluice_results **results) {
@@ -88,6 +100,32 @@ sluice_status sluice_context_enqueue(sluice_context *context, void *stream,
   });
 }
 
+sluice_status sluice_context_keep(sluice_context *context, void *owner, void (*release)(void *)) {
+  return guard([&] { nonNull(context, "context")->keep({owner, nonNull(release, "release")}); });
+}
+
+sluice_status sluice_context_check(sluice_context *context, uint8_t wait) {
+  return guard([&] { nonNull(context, "context")->check(wait != 0); });
+}
+
+sluice_status sluice_context_profile(sluice_context *context,
+                                     void (*sink)(void *, const sluice_span *), void *user,
+                                     sluice_results **results) {
+  return guard([&] {
+    nonNull(sink, "sink");
+    nonNull(results, "results");
+    Timeline timeline;
+    ResultPool::Lease call = nonNull(context, "context")->run(&timeline);
+    std::ranges::sort(timeline.spans, {}, &Timeline::Span::start);
+    for (const auto &[step, kernel, stream, start, duration] : timeline.spans) {
+      sluice_span span{
+          step->name.c_str(), step->location.c_str(), kernel.c_str(), stream, start, duration};
+      sink(user, &span);
+    }
+    *results = toHandle(std::move(call));
+  });
+}
+
 sluice_status sluice_results_wait(sluice_results *results) {
   return guard([&] { fromHandle(nonNull(results, "results"))->wait(); });
 }
@@ -97,6 +135,17 @@ sluice_status sluice_results_get(sluice_results *results, size_t index, sluice_v
     nonNull(value, "value");
     *value = fromHandle(nonNull(results, "results"))->get(index);
   });
+}
+
+sluice_status sluice_results_peek(sluice_results *results, size_t index, sluice_pending *pending) {
+  return guard([&] {
+    nonNull(pending, "pending");
+    *pending = fromHandle(nonNull(results, "results"))->peek(index);
+  });
+}
+
+sluice_status sluice_results_lend(sluice_results *results, void *stream) {
+  return guard([&] { fromHandle(nonNull(results, "results"))->lend(stream); });
 }
 
 void sluice_results_release(sluice_results *results) {

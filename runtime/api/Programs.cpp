@@ -23,6 +23,16 @@ size_t sluice_program_result_count(const sluice_program *program) {
   return program ? program->shared->results().size() : 0;
 }
 
+size_t sluice_program_callback_count(const sluice_program *program) {
+  return program ? program->shared->plan().callbacks.size() : 0;
+}
+
+const char *sluice_program_callback_name(const sluice_program *program, size_t index) {
+  return index < sluice_program_callback_count(program)
+             ? program->shared->plan().callbacks[index].c_str()
+             : nullptr;
+}
+
 const sluice_parameter *sluice_program_argument(const sluice_program *program, size_t index) {
   return index < sluice_program_argument_count(program) ? &program->shared->arguments()[index]
                                                         : nullptr;

@@ -11,6 +11,11 @@
 namespace sluice::runtime::cpu {
 namespace {
 
+void requireNoStream(void *stream) {
+  if (stream)
+    fail(SLUICE_INVALID_ARGUMENT, "'stream' must be null on the CPU");
+}
+
 struct CpuFence final : Fence {
   /// Expires only once all its tasks are done.
   std::weak_ptr<Scheduler> scheduler;
@@ -20,12 +25,19 @@ struct CpuFence final : Fence {
     if (std::shared_ptr alive = scheduler.lock())
       alive->await(tails);
   }
+
+  bool isDone() override { return std::ranges::all_of(tails, &Mark::reached); }
+
+  void lend(void *stream) override {
+    requireNoStream(stream);
+    wait();
+  }
 };
 
 class CpuBackend final : public Backend {
 public:
   CpuBackend(const Program &program, std::shared_ptr<Workers> workers, uint64_t adversarySeed)
-      : plan(program.plan()), binder(program), events(plan.event_count),
+      : plan(program.plan()), binder(program), workers(workers), events(plan.event_count),
         streamCount(plan.stream_count + (adversarySeed ? 1 : 0)) {
     if (adversarySeed) {
       poison.emplace(plan);
@@ -51,8 +63,8 @@ public:
   }
 
   void begin(std::optional<void *> callerStream) override {
-    if (callerStream.value_or(nullptr))
-      fail(SLUICE_INVALID_ARGUMENT, "'stream' must be null on the CPU");
+    requireNoStream(callerStream.value_or(nullptr));
+    scheduler->beginCall(/*blocks=*/!callerStream);
     join(streamCount, aheadOfHost);
   }
 
@@ -80,6 +92,15 @@ public:
       else
         scheduler->push(step->stream, binder.bind(*step, frame));
     }
+  }
+
+  /// The plan's own order is one that its waits allow.
+  void profile(size_t stage, const Frame &frame, Timeline &timeline) override {
+    drain();
+    for (const auto &step : plan.stages[stage]->steps)
+      if (!step->command.AsRecord() && !step->command.AsWait())
+        timeline.time(*step, static_cast<int32_t>(step->stream),
+                      [&] { binder.run(*step, frame, *workers); });
   }
 
   void sync(size_t stage) override {
@@ -124,6 +145,7 @@ private:
 
   const Plan &plan;
   StepBinder binder;
+  std::shared_ptr<Workers> workers;
   std::vector<Mark> events;
   /// The plan's, and one more for poison.
   size_t streamCount;
@@ -145,8 +167,8 @@ std::unique_ptr<Backend> createBackend(const Program &program, std::shared_ptr<W
   return std::make_unique<CpuBackend>(program, std::move(workers), adversarySeed);
 }
 
-std::shared_ptr<Workers> createWorkers(const Plan &plan, uint64_t adversarySeed) {
-  return std::make_shared<WorkerPool>(adversarySeed ? 1 : availableCores(), plan.stream_count + 1);
+std::shared_ptr<Workers> createWorkers(uint64_t adversarySeed) {
+  return adversarySeed ? std::make_shared<WorkerPool>(1) : WorkerPool::shared();
 }
 
 } // namespace sluice::runtime::cpu

@@ -12,6 +12,6 @@ std::unique_ptr<Backend> createBackend(const Program &program, std::shared_ptr<W
                                        uint64_t adversarySeed);
 
 /// For the back end and the host steps to share. An adversary's have no threads.
-std::shared_ptr<Workers> createWorkers(const Plan &plan, uint64_t adversarySeed);
+std::shared_ptr<Workers> createWorkers(uint64_t adversarySeed);
 
 } // namespace sluice::runtime::cpu

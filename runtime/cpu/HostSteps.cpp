@@ -14,18 +14,14 @@ HostSteps::HostSteps(const Program &program, std::shared_ptr<Workers> workers)
     for (const auto &step : stage->host_steps) {
       if (step->command.AsLaunch())
         requireProcessor(plan);
-      if (!this->workers)
-        this->workers = std::make_shared<WorkerPool>(availableCores(), 1);
+      if (!this->workers && !step->command.AsCallback())
+        this->workers = WorkerPool::shared();
     }
   }
 }
 
-void HostSteps::run(const Steps &steps, const Frame &frame) {
-  for (const auto &step : steps) {
-    const TaskList &tasks = binder.bind(*step, frame);
-    for (size_t next = 0; next < tasks.size();)
-      next = tasks.run(next, *workers);
-  }
+void HostSteps::run(const format::StepT &step, const Frame &frame) {
+  binder.run(step, frame, *workers);
 }
 
 } // namespace sluice::runtime::cpu

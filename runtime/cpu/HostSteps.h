@@ -7,11 +7,12 @@ namespace sluice::runtime::cpu {
 /// Runs a program's host steps on the calling thread, whatever the context's device.
 class HostSteps {
 public:
-  /// Fails unless this processor can run them. Without `workers` to share, it starts its own if
-  /// there are host steps. The program outlives it.
+  /// Fails unless this processor can run them. Without `workers` to share, it takes those of the
+  /// process if there are host steps. The program outlives it.
   HostSteps(const Program &program, std::shared_ptr<Workers> workers);
 
-  void run(const Steps &steps, const Frame &frame);
+  /// The step is no callback.
+  void run(const format::StepT &step, const Frame &frame);
 
 private:
   StepBinder binder;

@@ -10,6 +10,12 @@ const TaskList &StepBinder::bind(const format::StepT &step, const Frame &frame) 
   return tasks;
 }
 
+void StepBinder::run(const format::StepT &step, const Frame &frame, Workers &workers) {
+  bind(step, frame);
+  for (size_t next = 0; next < tasks.size();)
+    next = tasks.run(next, workers);
+}
+
 void StepBinder::add(const Steps &steps, const Frame &frame) {
   for (const auto &step : steps)
     visitCommand(*step, [&, this](const auto &command) { this->add(command, frame); });
@@ -30,6 +36,10 @@ void StepBinder::add(const format::CallT &call, const Frame &frame) {
 }
 
 void StepBinder::add(const format::CopyT &copy, const Frame &frame) {
+  if (std::cmp_equal(copy.target, program.plan().error_report))
+    tasks.append(LogTask{static_cast<uint64_t *>(frame.failureLog),
+                         static_cast<const uint64_t *>(frame.buffers[copy.source]),
+                         frame.byteCount(copy.bytes) / sizeof(uint64_t)});
   if (size_t bytes = frame.byteCount(copy.bytes))
     tasks.append(CopyTask{frame.buffers[copy.target], frame.buffers[copy.source], bytes});
 }
@@ -53,6 +63,10 @@ void StepBinder::add(const format::WhileT &loop, const Frame &frame) {
   add(loop.steps, frame);
   aim(addJump(nullptr), toEnd);
   aim(toEnd, tasks.size());
+}
+
+void StepBinder::add(const format::CallbackT &, const Frame &) {
+  throw std::logic_error("a callback is no task");
 }
 
 void StepBinder::add(const format::RecordT &, const Frame &) {

@@ -10,8 +10,11 @@ class StepBinder {
 public:
   explicit StepBinder(const Program &program) : program(program) {}
 
-  /// The step is no record or wait. The result is valid until the next call.
+  /// The step is no callback, record or wait. The result is valid until the next call.
   const TaskList &bind(const format::StepT &step, const Frame &frame);
+
+  /// Runs such a step on this thread.
+  void run(const format::StepT &step, const Frame &frame, Workers &workers);
 
 private:
   void add(const Steps &steps, const Frame &frame);
@@ -21,6 +24,7 @@ private:
   void add(const format::ClearT &clear, const Frame &frame);
   void add(const format::IfT &branch, const Frame &frame);
   void add(const format::WhileT &loop, const Frame &frame);
+  static void add(const format::CallbackT &callback, const Frame &frame);
   static void add(const format::RecordT &record, const Frame &frame);
   static void add(const format::WaitT &wait, const Frame &frame);
 

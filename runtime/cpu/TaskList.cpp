@@ -3,13 +3,14 @@
 #include "runtime/device/BoundCall.h"
 #include "runtime/support/Overloaded.h"
 
+#include <atomic>
 #include <cstring>
 
 namespace sluice::runtime::cpu {
 namespace {
 
 /// Less work than this takes about as long as handing it to another core.
-constexpr int64_t elementsPerPart = 1 << 15;
+constexpr int64_t elementsPerPart = 1 << 13;
 /// Several, so that a core that starts late or runs slowly holds nobody up.
 constexpr int64_t partsPerCore = 4;
 
@@ -20,6 +21,12 @@ int64_t chooseParts(int64_t rows, int64_t rowLength, int64_t cores) {
   if (__builtin_mul_overflow(rows, std::max<int64_t>(rowLength, 1), &elements))
     elements = INT64_MAX;
   return std::max<int64_t>(1, std::min({elements / elementsPerPart, rows, cores * partsPerCore}));
+}
+
+void logFailure(const LogTask &task) {
+  for (size_t word = task.words; word-- > 0;)
+    if (task.record[word] != 0)
+      std::atomic_ref(task.log[word]) = task.record[word];
 }
 
 bool isTaken(const JumpTask &jump) {
@@ -75,6 +82,7 @@ size_t TaskList::run(size_t index, Workers &workers) const {
                    library.kernel->run(BoundCall(*library.call, words).operands(), workers);
                  },
                  [](const CopyTask &copy) { std::memcpy(copy.target, copy.source, copy.bytes); },
+                 [](const LogTask &log) { logFailure(log); },
                  [](const FillTask &fill) { std::memset(fill.target, fill.value, fill.bytes); },
                  [&](const JumpTask &jump) { distance = isTaken(jump) ? jump.distance : 1; },
                  [](const Mark &mark) { mark.await(); }},

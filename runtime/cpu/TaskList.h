@@ -42,6 +42,13 @@ struct CopyTask {
   size_t bytes;
 };
 
+/// Copies an error record's nonzero words to a log that other threads look at, the first one last.
+struct LogTask {
+  uint64_t *log;
+  const uint64_t *record;
+  size_t words;
+};
+
 struct FillTask {
   void *target;
   size_t bytes;
@@ -55,7 +62,7 @@ struct JumpTask {
 };
 
 /// A mark holds the stream until it is reached.
-using Task = std::variant<LaunchTask, CallTask, CopyTask, FillTask, JumpTask, Mark>;
+using Task = std::variant<LaunchTask, CallTask, CopyTask, LogTask, FillTask, JumpTask, Mark>;
 
 /// Steps with their addresses and sizes filled in. Branches and loops are flattened into jumps,
 /// so a list that is refilled allocates nothing.

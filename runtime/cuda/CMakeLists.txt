@@ -1,18 +1,24 @@
 add_subdirectory(kernels)
 
 add_library(sluice-cuda-backend STATIC
+  CallerStream.cpp
+  CaptureBackend.cpp
   Conditions.cu
   CudaBackend.cpp
+  CudaFence.cpp
+  Delay.cu
   Dependencies.cpp
   Device.cpp
   GeneratedKernels.cpp
   Graph.cpp
+  GraphNodes.cpp
   HostEvents.cpp
   Platform.cpp
   Recording.cpp
   Selection.cpp
   StageRecorder.cpp
   Status.cpp
+  Stopwatch.cpp
   StreamLauncher.cpp
   SyncPlan.cpp
   Transfers.cu

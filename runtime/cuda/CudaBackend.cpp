@@ -1,4 +1,5 @@
-#include "runtime/cuda/Device.h"
+#include "runtime/cuda/CallerStream.h"
+#include "runtime/cuda/CudaFence.h"
 #include "runtime/cuda/Graph.h"
 #include "runtime/cuda/GraphCache.h"
 #include "runtime/cuda/Platform.h"
@@ -12,46 +13,6 @@
 
 namespace sluice::runtime::cuda {
 namespace {
-
-/// A handle may be reused once its stream is destroyed, and the per-thread one names many streams.
-/// An id names one stream for the life of the process.
-struct NamedStream {
-  cudaStream_t handle;
-  unsigned long long id = 0;
-
-  explicit NamedStream(cudaStream_t stream) : handle(stream) {
-    SLUICE_CUDA_CALL(cudaStreamGetId, handle, &id);
-  }
-};
-
-NamedStream acceptCallerStream(void *stream) {
-  cudaStream_t handle = stream ? static_cast<cudaStream_t>(stream) : cudaStreamLegacy;
-  cudaStreamCaptureStatus capture;
-  cudaError_t error = cudaStreamIsCapturing(handle, &capture);
-  if (error == cudaErrorStreamCaptureImplicit ||
-      (error == cudaSuccess && capture != cudaStreamCaptureStatusNone))
-    fail(SLUICE_INVALID_ARGUMENT, "a call cannot be captured into a CUDA graph: its results and "
-                                  "its arena would not last as long as that graph");
-  check(error, "cudaStreamIsCapturing");
-  return NamedStream(handle);
-}
-
-struct CudaFence final : Fence {
-  Device device;
-  Event event = createEvent();
-
-  explicit CudaFence(const Device &device) : device(device) {}
-
-  ~CudaFence() override {
-    Device::Scope scope(device);
-    event.reset();
-  }
-
-  void wait() override {
-    Device::Scope scope(device);
-    SLUICE_CUDA_CALL(cudaEventSynchronize, event.get());
-  }
-};
 
 /// A call runs on one stream, the caller's if it gave one, and each stage forks and joins within
 /// it. So calls on the same stream are ordered at no cost.
@@ -81,16 +42,31 @@ public:
 
   std::unique_ptr<Fence> createFence() override {
     Device::Scope scope(device);
-    return std::make_unique<CudaFence>(device);
+    return std::make_unique<CudaFence>(device, /*isReplayed=*/false);
+  }
+
+  std::optional<uint64_t> findCapture(void *callerStream) override {
+    Device::Scope scope(device);
+    CaptureState capture = captureStateOf(callerStreamOf(callerStream));
+    return capture.graph ? std::optional(capture.id) : std::nullopt;
   }
 
   void begin(std::optional<void *> callerStream) override {
     Device::Scope scope(device);
-    stream = callerStream ? acceptCallerStream(*callerStream) : ownStreamName;
+    stream = callerStream ? NamedStream(callerStreamOf(*callerStream)) : ownStreamName;
     if (lastCall && lastCall->streamId != stream.id)
       SLUICE_CUDA_CALL(cudaStreamWaitEvent, stream.handle, lastCall->end);
     earlierWork = callerStream || lastCall ? EarlierWork::AtStreamEnd : EarlierWork::Done;
     events.forget();
+  }
+
+  bool reclaim(Fence &fence) override {
+    auto &lent = static_cast<CudaFence &>(fence);
+    if (!lent.wasLent())
+      return true;
+    Device::Scope scope(device);
+    earlierWork = EarlierWork::AtStreamEnd;
+    return lent.reclaim(stream.handle);
   }
 
   void admitHost() override {
@@ -123,6 +99,16 @@ public:
     events.finishStage(stage, stream.handle);
   }
 
+  void profile(size_t stage, const Frame &frame, Timeline &timeline) override {
+    Device::Scope scope(device);
+    Recording &recording = record(stage, frame);
+    Stopwatch stopwatch(recording, stream.handle);
+    StreamLauncher timedLauncher(plan.stream_count, /*overlap=*/false);
+    timedLauncher.launch(recording, stream.handle, &stopwatch);
+    drain();
+    stopwatch.report(timeline);
+  }
+
   void sync(size_t stage) override {
     if (events.drains(stage))
       return drain();
@@ -134,7 +120,7 @@ public:
 
   void signal(Fence &fence) override {
     Device::Scope scope(device);
-    cudaEvent_t end = static_cast<CudaFence &>(fence).event.get();
+    cudaEvent_t end = static_cast<CudaFence &>(fence).event();
     SLUICE_CUDA_CALL(cudaEventRecord, end, stream.handle);
     lastCall = {end, stream.id};
   }

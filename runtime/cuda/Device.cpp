@@ -22,6 +22,9 @@ struct Driver {
       findInDriver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
   decltype(&cuCtxSetCurrent) setContext =
       findInDriver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+  decltype(&cuThreadExchangeStreamCaptureMode) exchangeCaptureMode =
+      findInDriver<decltype(cuThreadExchangeStreamCaptureMode)>(
+          "cuThreadExchangeStreamCaptureMode");
 };
 
 const Driver &driver() {
@@ -65,15 +68,16 @@ Device::Device(int ordinal) : ordinal(ordinal) {
 
 Device::Scope::Scope(const Device &device) {
   driver().getContext(&previous);
-  if (previous == device.context)
-    return;
-  driver().setContext(device.context);
+  if (previous != device.context)
+    driver().setContext(device.context);
+  driver().exchangeCaptureMode(&captureMode);
   // A thread with no context is on GPU 0 already. Staying there spares later calls the switch.
-  if (previous || device.ordinal != 0)
+  if (previous != device.context && (previous || device.ordinal != 0))
     restore = driver().setContext;
 }
 
-Device::Scope::~Scope() {
+Device::Scope::~Scope() { // NOLINT(bugprone-exception-escape): the driver has been found.
+  driver().exchangeCaptureMode(&captureMode);
   if (restore)
     restore(previous);
 }

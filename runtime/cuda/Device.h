@@ -17,6 +17,9 @@ public:
 
   /// Makes the device current, and then puts the caller's context back. Doing that with
   /// `cudaSetDevice` would create a context on GPU 0 for a thread that had none.
+  ///
+  /// It also lets the thread allocate, plan and wait for its own streams while a graph is being
+  /// captured, by this thread or another. By default, that would break the capture.
   class Scope {
   public:
     explicit Scope(const Device &device);
@@ -25,6 +28,7 @@ public:
     ~Scope();
 
   private:
+    CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_RELAXED;
     CUcontext previous = nullptr;
     /// Null when there is nothing to put back.
     decltype(&cuCtxSetCurrent) restore = nullptr;

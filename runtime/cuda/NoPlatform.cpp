@@ -17,5 +17,9 @@ void release(DLDevice, void *) noexcept {}
 void copy(int, void *, const void *, size_t) { refuse(); }
 void clear(int, void *, size_t) { refuse(); }
 std::unique_ptr<Backend> createBackend(const Plan &, int, bool) { refuse(); }
+std::unique_ptr<Backend> createCaptureBackend(const Plan &, int) { refuse(); }
+void giveToCapture(int, void *, std::shared_ptr<void>) { refuse(); }
+ProfilerRange::ProfilerRange(const std::string &) {}
+ProfilerRange::~ProfilerRange() = default;
 
 } // namespace sluice::runtime::cuda

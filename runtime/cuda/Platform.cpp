@@ -3,6 +3,8 @@
 #include "runtime/cuda/Device.h"
 #include "runtime/cuda/Handles.h"
 
+#include <nvtx3/nvToolsExt.h>
+
 namespace sluice::runtime::cuda {
 namespace {
 
@@ -59,5 +61,9 @@ void clear(int device, void *target, size_t bytes) {
     SLUICE_CUDA_CALL(cudaMemsetAsync, target, 0, bytes, stream);
   });
 }
+
+ProfilerRange::ProfilerRange(const std::string &name) { nvtxRangePushA(name.c_str()); }
+
+ProfilerRange::~ProfilerRange() { nvtxRangePop(); }
 
 } // namespace sluice::runtime::cuda

@@ -20,6 +20,7 @@ auto fieldsOf(const Geometry &geometry) {
 void Recording::clear() {
   order.clear();
   nodes.clear();
+  sources.clear();
   argumentBytes.clear();
   argumentStarts.assign(1, 0);
 }
@@ -40,6 +41,7 @@ void Recording::launch(uint32_t stream, const void *function, Geometry geometry,
 Recording::Action Recording::add(Action::Kind kind, uint32_t stream, const Node &node) {
   order.push_back({kind, stream, static_cast<uint32_t>(nodes.size())});
   nodes.push_back(node);
+  sources.push_back(currentSource);
   return order.back();
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/cuda/Recorder.h"
 #include "runtime/cuda/Transfers.h"
 #include "runtime/cuda/vendor/VendorCall.h"
+#include "runtime/loader/Plan.h"
 
 #include <cstdint>
 #include <variant>
@@ -57,6 +58,9 @@ public:
   /// Keeps the capacity.
   void clear();
 
+  /// The nodes that are added from now on stem from this step.
+  void attributeTo(const format::StepT *step) { currentSource = step; }
+
   void launch(uint32_t stream, const void *function, Geometry geometry,
               std::span<const Recorder::Argument> arguments);
   void copy(uint32_t stream, const Transfer &transfer) { add(Action::Copy, stream, transfer); }
@@ -73,6 +77,8 @@ public:
 
   std::span<const Action> actions() const { return order; }
   size_t nodeCount() const { return nodes.size(); }
+
+  const format::StepT &source(size_t node) const { return *sources[node]; }
 
   /// The position of the Else or the end that closes the body which opens at this position.
   size_t endOfBody(size_t position) const;
@@ -108,6 +114,9 @@ private:
 
   std::vector<Action> order;
   std::vector<Node> nodes;
+  /// By node.
+  std::vector<const format::StepT *> sources;
+  const format::StepT *currentSource = nullptr;
   std::vector<std::byte> argumentBytes;
   /// Has one more entry for the end.
   std::vector<size_t> argumentStarts = {0};

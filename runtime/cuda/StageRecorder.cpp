@@ -37,6 +37,8 @@ void StageRecorder::delegate(const VendorCall &call) {
 void StageRecorder::addStep(const format::StepT &step, const Frame &frame) {
   if (!step.command.AsCopy() && !step.command.AsClear())
     flushTransfers();
+  source = &step;
+  recording.attributeTo(source);
   visitCommand(step, [&](const auto &command) { add(command, frame); });
 }
 
@@ -64,6 +66,10 @@ void StageRecorder::add(const format::CopyT &copy, const Frame &frame) {
   Transfer transfer{static_cast<std::byte *>(frame.buffers[copy.target]),
                     static_cast<const std::byte *>(frame.buffers[copy.source]),
                     frame.byteCount(copy.bytes)};
+  if (std::cmp_equal(copy.target, plan.error_report))
+    addTransfer({static_cast<std::byte *>(frame.failureLog), transfer.source, transfer.bytes,
+                 /*skipsZeros=*/1},
+                /*touchesHost=*/true);
   // Outside a graph, an engine's copy from host to host would block the calling thread.
   if (isOnHost(copy.source) == isOnHost(copy.target) || transfer.bytes < leastEngineBytes)
     return addTransfer(transfer, isOnHost(copy.source) || isOnHost(copy.target));
@@ -102,9 +108,15 @@ void StageRecorder::add(const format::WhileT &loop, const Frame &frame) {
   recording.end(conditional);
 }
 
+void StageRecorder::add(const format::CallbackT &, const Frame &) {
+  throw std::logic_error("a callback is no node");
+}
+
 void StageRecorder::addTransfer(const Transfer &transfer, bool touchesHost) {
   // An empty one is kept, so that small sizes have no say in the graph's topology.
-  auto &[batch, blocks] = pendingTransfers[stream];
+  auto &[batch, blocks, firstSource] = pendingTransfers[stream];
+  if (batch.count == 0)
+    firstSource = source;
   batch.transfers[batch.count++] = transfer;
   blocks = std::max(
       blocks, transferBlocks(transfer.bytes, touchesHost ? shareForHostTransfers(chip) : chip));
@@ -116,7 +128,9 @@ void StageRecorder::flushTransfers() {
   PendingTransfers &pending = pendingTransfers[stream];
   if (pending.batch.count == 0)
     return;
+  recording.attributeTo(pending.source);
   recordTransfers(pending.batch, pending.blocks, *this);
+  recording.attributeTo(source);
   pending = {};
 }
 

@@ -26,6 +26,7 @@ private:
   struct PendingTransfers {
     TransferBatch batch{};
     unsigned blocks = 1;
+    const format::StepT *source = nullptr;
   };
 
   void record(const void *function, Geometry geometry, std::span<const Argument> values) override;
@@ -41,6 +42,7 @@ private:
   void add(const format::WaitT &wait, const Frame &frame);
   void add(const format::IfT &branch, const Frame &frame);
   void add(const format::WhileT &loop, const Frame &frame);
+  static void add(const format::CallbackT &callback, const Frame &frame);
 
   bool isOnHost(uint32_t buffer) const { return placeOf(plan, buffer) == format::Place::Host; }
   void addTransfer(const Transfer &transfer, bool touchesHost);
@@ -55,6 +57,7 @@ private:
   Recording recording;
   size_t stage = 0;
   uint32_t stream = 0;
+  const format::StepT *source = nullptr;
   /// Kept so that recording allocates nothing.
   std::vector<int64_t> callWords;
   /// By stream.

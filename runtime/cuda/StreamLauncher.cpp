@@ -1,5 +1,7 @@
 #include "runtime/cuda/StreamLauncher.h"
 
+#include "runtime/cuda/Platform.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -34,7 +36,7 @@ StreamLauncher::StreamLauncher(uint32_t streamCount, bool overlap)
     lane.stream = createStream();
 }
 
-void StreamLauncher::launch(Recording &recording, cudaStream_t origin) {
+void StreamLauncher::launch(Recording &recording, cudaStream_t origin, Stopwatch *stopwatch) {
   fork(recording, origin);
   std::span actions = recording.actions();
   bool isSet = false;
@@ -44,16 +46,13 @@ void StreamLauncher::launch(Recording &recording, cudaStream_t origin) {
     cudaStream_t stream = lane.stream ? lane.stream.get() : origin;
     switch (action.kind) {
     case Recording::Action::Launch:
-      launchKernel(recording.parameters(action.index), stream, overlap && lane.endsInKernel);
-      break;
-    case Recording::Action::Copy: {
-      const Transfer &copy = recording.transfer(action.index);
-      SLUICE_CUDA_CALL(cudaMemcpyAsync, copy.target, copy.source, copy.bytes, cudaMemcpyDefault,
-                       stream);
-      break;
-    }
+    case Recording::Action::Copy:
     case Recording::Action::Vendor:
-      recording.vendorCall(action.index).enqueue(stream);
+      if (stopwatch)
+        stopwatch->start(action, stream);
+      enqueueWork(recording, action, stream);
+      if (stopwatch)
+        stopwatch->stop(stream);
       break;
     case Recording::Action::Signal:
       SLUICE_CUDA_CALL(cudaEventRecord, recording.event(action.index), stream);
@@ -87,6 +86,19 @@ void StreamLauncher::launch(Recording &recording, cudaStream_t origin) {
     lane.endsInKernel = action.kind == Recording::Action::Launch;
   }
   join(origin);
+}
+
+void StreamLauncher::enqueueWork(Recording &recording, const Recording::Action &action,
+                                 cudaStream_t stream) const {
+  ProfilerRange range(recording.source(action.index).name);
+  if (action.kind == Recording::Action::Launch)
+    return launchKernel(recording.parameters(action.index), stream,
+                        overlap && lanes[action.stream].endsInKernel);
+  if (action.kind == Recording::Action::Vendor)
+    return recording.vendorCall(action.index).enqueue(stream);
+  const Transfer &copy = recording.transfer(action.index);
+  SLUICE_CUDA_CALL(cudaMemcpyAsync, copy.target, copy.source, copy.bytes, cudaMemcpyDefault,
+                   stream);
 }
 
 void StreamLauncher::fork(const Recording &recording, cudaStream_t origin) {

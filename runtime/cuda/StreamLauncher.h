@@ -2,6 +2,7 @@
 
 #include "runtime/cuda/Handles.h"
 #include "runtime/cuda/Recording.h"
+#include "runtime/cuda/Stopwatch.h"
 
 #include <unordered_map>
 #include <vector>
@@ -16,7 +17,7 @@ public:
   StreamLauncher(uint32_t streamCount, bool overlap);
 
   /// `origin` stands for stream 0. The others fork from it and join it again, as in a graph.
-  void launch(Recording &recording, cudaStream_t origin);
+  void launch(Recording &recording, cudaStream_t origin, Stopwatch *stopwatch = nullptr);
 
 private:
   struct Lane {
@@ -26,6 +27,9 @@ private:
     bool endsInKernel = false;
   };
 
+  /// A kernel, a copy or a vendor's call.
+  void enqueueWork(Recording &recording, const Recording::Action &action,
+                   cudaStream_t stream) const;
   void fork(const Recording &recording, cudaStream_t origin);
   void join(cudaStream_t origin);
   cudaEvent_t event(uint32_t index);

@@ -20,11 +20,21 @@ __device__ void moveWords(const Transfer &transfer, uint64_t first, unsigned byt
     target[word] = transfer.source ? source[word] : Word{};
 }
 
+__device__ void moveNonzeroWords(const Transfer &transfer, uint64_t first, unsigned bytes) {
+  auto *target = reinterpret_cast<uint64_t *>(transfer.target + first);
+  const auto *source = reinterpret_cast<const uint64_t *>(transfer.source + first);
+  for (unsigned word = 0; word < bytes / sizeof(uint64_t); ++word)
+    if (uint64_t value = source[word])
+      target[word] = value;
+}
+
 __device__ void moveChunk(const Transfer &transfer, uint64_t first) {
   auto bytes = static_cast<unsigned>(min(transfer.bytes - first, uint64_t{sizeof(Chunk)}));
   uintptr_t bits = reinterpret_cast<uintptr_t>(transfer.target) |
                    reinterpret_cast<uintptr_t>(transfer.source) | bytes;
-  if (bits % sizeof(Chunk) == 0)
+  if (transfer.skipsZeros)
+    moveNonzeroWords(transfer, first, bytes);
+  else if (bits % sizeof(Chunk) == 0)
     moveWords<Chunk>(transfer, first, sizeof(Chunk));
   else if (bits % sizeof(uint64_t) == 0)
     moveWords<uint64_t>(transfer, first, bytes);

@@ -11,6 +11,8 @@ struct Transfer {
   std::byte *target;
   const std::byte *source;
   uint64_t bytes;
+  /// Copies only the 8-byte words that are not 0. It is a word, so that a batch has no padding.
+  uint64_t skipsZeros = 0;
 
   bool operator==(const Transfer &) const = default;
 };

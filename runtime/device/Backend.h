@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/device/Frame.h"
+#include "runtime/device/Timeline.h"
 
 #include <memory>
 #include <optional>
@@ -14,6 +15,13 @@ class Fence {
 public:
   virtual ~Fence() = default;
   virtual void wait() = 0;
+  virtual bool isDone() = 0;
+
+  /// Orders the later work of a caller's stream after the call.
+  virtual void lend(void *stream) = 0;
+
+  /// Marks how far each of those streams has come, for `Backend::reclaim`.
+  virtual void endLoans() noexcept {}
 };
 
 /// Runs one program's stages on one device. A call is `begin`, a `submit` and a `sync` for
@@ -28,8 +36,15 @@ public:
   /// The caller keeps the fence for as long as the back end lives.
   virtual std::unique_ptr<Fence> createFence() = 0;
 
+  /// The id of the CUDA graph capture that a caller's stream is in.
+  virtual std::optional<uint64_t> findCapture(void * /*stream*/) { return std::nullopt; }
+
   /// Orders what follows after all earlier calls, and after the work on the caller's stream.
   virtual void begin(std::optional<void *> callerStream) = 0;
+
+  /// Orders what follows after the streams that the fence was lent to. Returns false if it cannot,
+  /// so that the memory behind the fence must not be written again.
+  virtual bool reclaim(Fence &) { return true; }
 
   /// Blocks until the host may touch the call's buffers: all that the call follows is done. It
   /// costs nothing once the host has waited for any part of this call.
@@ -43,6 +58,9 @@ public:
 
   /// Enqueues a stage's steps, and keeps no reference to the frame.
   virtual void submit(size_t stage, const Frame &frame) = 0;
+
+  /// In place of `submit` and `sync`: runs and times a stage's steps, and waits for all of them.
+  virtual void profile(size_t stage, const Frame &frame, Timeline &timeline) = 0;
 
   /// Blocks until the work ahead of the latest record of each of the stage's `syncs` is done.
   virtual void sync(size_t stage) = 0;

@@ -15,6 +15,9 @@ struct Frame {
   /// The `Arguments::shapeVersion` that the first stage's sizes were computed and tested for, or 0.
   uint64_t shapeVersion = 0;
 
+  /// On the host. The copy to the plan's error report also leaves its nonzero words here.
+  void *failureLog = nullptr;
+
   /// A size as the length of a copy or a clear.
   size_t byteCount(uint32_t size) const { return std::max<int64_t>(sizes[size], 0); }
 

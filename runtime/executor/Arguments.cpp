@@ -19,6 +19,12 @@ void Arguments::bind(size_t index, const sluice_value &value) {
   prepared = false;
 }
 
+void Arguments::bindLike(const Arguments &other) {
+  bindings = other.bindings;
+  shapeChanges = other.shapeChanges;
+  prepared = false;
+}
+
 void Arguments::prepare(Backend &backend) {
   if (prepared)
     return;

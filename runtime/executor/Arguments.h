@@ -17,6 +17,9 @@ public:
   /// A refusal leaves the earlier binding in place.
   void bind(size_t index, const sluice_value &value);
 
+  /// Binds what another context of the same program and device has bound.
+  void bindLike(const Arguments &other);
+
   /// Readies the arguments for a call that has begun, or refuses them as a set.
   void prepare(Backend &backend);
 

@@ -16,24 +16,26 @@ size_t errorRecordBytes(const Plan &plan) {
   return error_record::wordCount(std::ssize(plan.checks)) * sizeof(uint64_t);
 }
 
-Memory zeroed(DLDevice device, size_t bytes) {
-  Memory memory(device, paddedSize(bytes));
-  memory.clear();
+std::shared_ptr<Memory> zeroed(DLDevice device, size_t bytes) {
+  auto memory = std::make_shared<Memory>(device, paddedSize(bytes));
+  memory->clear();
   return memory;
 }
 
 } // namespace
 
-Buffers::Buffers(const Plan &plan, DLDevice device)
+Buffers::Buffers(const Plan &plan, DLDevice device, const Buffers *original)
     : plan(plan), arena(plan, device), resident(plan.buffers.size()) {
   for (size_t index = 0; index < resident.size(); ++index) {
     const format::BufferT &buffer = *plan.buffers[index];
     DLDevice home = locate(buffer.place, device);
     if (buffer.kind == BufferKind::Errors) {
       resident[index] = zeroed(home, errorRecordBytes(plan));
+    } else if (original) {
+      resident[index] = original->resident[index];
     } else if (buffer.kind == BufferKind::Constant) {
       resident[index] = zeroed(home, buffer.data.size());
-      copyMemory(home, resident[index].data(), hostDevice, buffer.data.data(), buffer.data.size());
+      copyMemory(home, resident[index]->data(), hostDevice, buffer.data.data(), buffer.data.size());
     }
   }
 }
@@ -45,8 +47,8 @@ void Buffers::place(size_t stage, const Arguments &arguments, Results &call, Bac
     const format::BufferT &buffer = *plan.buffers[index];
     if (buffer.kind == BufferKind::Argument)
       call.frame().buffers[index] = arguments.address(buffer.argument, buffer.part);
-    else if (resident[index].data())
-      call.frame().buffers[index] = resident[index].data();
+    else if (resident[index])
+      call.frame().buffers[index] = resident[index]->data();
   }
 }
 
@@ -54,7 +56,7 @@ void Buffers::takeErrors() {
   auto buffer = std::ranges::find(plan.buffers, BufferKind::Errors, &format::BufferT::kind);
   if (buffer == plan.buffers.end())
     return;
-  const Memory &record = resident[buffer - plan.buffers.begin()];
+  const Memory &record = *resident[buffer - plan.buffers.begin()];
   std::vector<uint64_t> words(record.size() / sizeof(uint64_t));
   copyMemory(hostDevice, words.data(), record.device(), record.data(), record.size());
   record.clear();

@@ -10,8 +10,8 @@ namespace sluice::runtime {
 /// A context's arena, constants and error record. Gives each buffer of a call its address.
 class Buffers {
 public:
-  /// Blocks until the constants are on the device.
-  Buffers(const Plan &plan, DLDevice device);
+  /// Blocks until the constants are on the device, unless it shares those of `original`.
+  Buffers(const Plan &plan, DLDevice device, const Buffers *original = nullptr);
 
   void beginCall() { arena.beginCall(); }
 
@@ -26,7 +26,7 @@ private:
   const Plan &plan;
   Arena arena;
   /// By buffer: the memory of constants and of the error record.
-  std::vector<Memory> resident;
+  std::vector<std::shared_ptr<Memory>> resident;
 };
 
 } // namespace sluice::runtime

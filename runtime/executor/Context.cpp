@@ -1,34 +1,103 @@
 #include "runtime/executor/Context.h"
 
+#include "runtime/cuda/Platform.h"
+#include "runtime/device/Orphans.h"
 #include "runtime/executor/Checks.h"
 #include "runtime/executor/Sizes.h"
+#include "runtime/support/Error.h"
 
 namespace sluice::runtime {
+namespace {
+
+void requireCapturable(const Plan &plan) {
+  auto needsHost = [](const auto &stage) {
+    return !stage->syncs.empty() || !stage->host_steps.empty() || stage->jump >= 0;
+  };
+  auto isRead = [](const auto &size) { return size->op == format::SizeOp::Read; };
+  if (std::ranges::any_of(plan.stages, needsHost) || std::ranges::any_of(plan.sizes, isRead))
+    fail(SLUICE_INVALID_ARGUMENT,
+         "'{}' cannot be captured into a CUDA graph, since it has a host sync or a host op; "
+         "'sluice explain' says where. The capture is still valid",
+         plan.name);
+}
+
+} // namespace
 
 Context::Context(std::shared_ptr<const Program> program, DLDevice device,
                  std::unique_ptr<Backend> backend, std::shared_ptr<cpu::Workers> workers)
-    : program(std::move(program)), hostSteps(*this->program, std::move(workers)),
-      arguments(this->program->plan(), device), buffers(this->program->plan(), device),
-      pool(std::make_shared<ResultPool>(this->program, device)), backend(std::move(backend)) {}
+    : program(std::move(program)), device(device), hostSteps(*this->program, std::move(workers)),
+      callbacks(this->program->plan()), arguments(this->program->plan(), device),
+      buffers(this->program->plan(), device),
+      failures(std::make_shared<FailureLog>(this->program->plan(), device)),
+      pool(std::make_shared<ResultPool>(this->program, device, /*recycles=*/true)),
+      backend(std::move(backend)) {}
 
-ResultPool::Lease Context::run() {
-  ResultPool::Lease call = submit(std::nullopt);
+Context::Context(const Context &original, std::unique_ptr<Backend> backend)
+    : program(original.program), device(original.device), hostSteps(*program, nullptr),
+      callbacks(program->plan()), arguments(program->plan(), device),
+      buffers(program->plan(), device, &original.buffers), failures(original.failures),
+      pool(std::make_shared<ResultPool>(program, device, /*recycles=*/false)),
+      backend(std::move(backend)) {}
+
+ResultPool::Lease Context::run(Timeline *timeline) {
+  latestCall = Progress::Finished;
+  ResultPool::Lease call = submit(std::nullopt, timeline);
   call->finishNow(*backend);
   call->wait();
   return call;
 }
 
 ResultPool::Lease Context::enqueue(void *stream) {
+  latestCall = Progress::Finished;
+  if (std::optional<uint64_t> capture = backend->findCapture(stream))
+    return addToCapture(*capture, stream);
   ResultPool::Lease call = submit(stream);
   call->finishLater(*backend);
+  latestCall = Progress::Enqueued;
   return call;
 }
 
-ResultPool::Lease Context::submit(std::optional<void *> callerStream) {
+ResultPool::Lease Context::addToCapture(uint64_t capture, void *stream) {
+  requireCapturable(program->plan());
+  std::shared_ptr<Context> maker = twin.context.lock();
+  if (!maker || twin.capture != capture || twin.shapeVersion != arguments.shapeVersion()) {
+    maker.reset(new Context(*this, cuda::createCaptureBackend(program->plan(), device.device_id)));
+    cuda::giveToCapture(device.device_id, stream, maker);
+    twin = {maker, capture, arguments.shapeVersion()};
+  }
+  latestCall = Progress::Captured;
+  maker->arguments.bindLike(arguments);
+  ResultPool::Lease call = maker->submit(stream);
+  call->finishCaptured(*maker->backend);
+  return call;
+}
+
+void Context::keep(Owner owner) {
+  if (latestCall != Progress::Captured)
+    destroyOrphans();
+  owners.releaseFinished();
+  if (latestCall == Progress::Enqueued)
+    return owners.holdUntilDone(owner, *backend);
+  if (std::shared_ptr maker = latestCall == Progress::Captured ? twin.context.lock() : nullptr)
+    return maker->owners.holdForLife(owner);
+  owner.release(owner.object);
+}
+
+void Context::check(bool wait) {
+  if (!wait && !failures->hasFailure())
+    return;
+  backend->begin(std::nullopt);
+  backend->drain();
+  failures->raise();
+}
+
+ResultPool::Lease Context::submit(std::optional<void *> callerStream, Timeline *timeline) {
   const Plan &plan = program->plan();
+  callbacks.requireReady();
+  cuda::ProfilerRange range(plan.name);
   backend->begin(callerStream);
   arguments.prepare(*backend);
-  ResultPool::Lease call = pool->take(*backend);
+  ResultPool::Lease call = pool->take(*backend, failures);
   buffers.beginCall();
 
   bool started = false;
@@ -36,7 +105,7 @@ ResultPool::Lease Context::submit(std::optional<void *> callerStream) {
     for (size_t index = 0; index < plan.stages.size();) {
       prepareStage(index, *call);
       started = true;
-      index = runStage(index, call->frame());
+      index = runStage(index, call->frame(), timeline);
     }
   } catch (...) {
     // The steps that clear the error record will not run. A check that it names came first, and
@@ -63,18 +132,34 @@ void Context::prepareStage(size_t index, Results &call) {
   buffers.place(index, arguments, call, *backend);
 }
 
-size_t Context::runStage(size_t index, const Frame &frame) {
+size_t Context::runStage(size_t index, const Frame &frame, Timeline *timeline) {
   const format::StageT &stage = *program->plan().stages[index];
-  if (!stage.host_steps.empty()) {
+  if (!stage.host_steps.empty())
     backend->admitHost();
-    hostSteps.run(stage.host_steps, frame);
+  for (const auto &step : stage.host_steps) {
+    if (timeline)
+      timeline->time(*step, Timeline::hostStream, [&] { runHostStep(*step, frame); });
+    else
+      runHostStep(*step, frame);
   }
-  if (!stage.steps.empty())
-    backend->submit(index, frame);
-  if (!stage.syncs.empty())
-    backend->sync(index);
+  if (timeline) {
+    backend->profile(index, frame, *timeline);
+  } else {
+    if (!stage.steps.empty())
+      backend->submit(index, frame);
+    if (!stage.syncs.empty())
+      backend->sync(index);
+  }
   bool jumps = stage.jump >= 0 && (stage.jump_unless < 0 || frame.sizes[stage.jump_unless] == 0);
   return jumps ? stage.jump : index + 1;
+}
+
+void Context::runHostStep(const format::StepT &step, const Frame &frame) {
+  cuda::ProfilerRange range(step.name);
+  if (step.command.AsCallback())
+    callbacks.run(step, frame);
+  else
+    hostSteps.run(step, frame);
 }
 
 void Context::computeSizes(size_t index, Frame &frame) {

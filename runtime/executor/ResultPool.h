@@ -17,16 +17,18 @@ public:
   };
   using Lease = std::unique_ptr<Results, GiveBack>;
 
-  ResultPool(std::shared_ptr<const Program> program, DLDevice device)
-      : program(std::move(program)), device(device) {}
+  /// Unless it `recycles`, it only keeps what comes back, for a graph that still writes it.
+  ResultPool(std::shared_ptr<const Program> program, DLDevice device, bool recycles)
+      : program(std::move(program)), device(device), recycles(recycles) {}
 
   /// The last call to use these results may still be running, which is safe since the next one
   /// runs after it.
-  Lease take(Backend &backend);
+  Lease take(Backend &backend, const std::shared_ptr<FailureLog> &failures);
 
 private:
   std::shared_ptr<const Program> program;
   DLDevice device;
+  bool recycles;
   size_t created = 0;
   std::mutex mutex;
   /// Has room for all that were created, so that giving back cannot fail.

@@ -35,6 +35,8 @@ void visitCommand(const format::StepT &step, const Visitor &visitor) {
     return visitor(*step.command.AsIf());
   case format::Command::While:
     return visitor(*step.command.AsWhile());
+  case format::Command::Callback:
+    return visitor(*step.command.AsCallback());
   case format::Command::NONE:
     break;
   }

@@ -19,7 +19,8 @@ struct Collector {
     uses.sizes.insert(uses.sizes.end(), {launch.rows, launch.row_length});
   }
 
-  void operator()(const format::CallT &call) const {
+  template <typename Call>
+  void operandsOf(const Call &call) const {
     for (const auto *operands : {&call.reads, &call.writes})
       for (const format::Operand &operand : *operands)
         uses.buffers.push_back(operand.buffer());
@@ -27,8 +28,17 @@ struct Collector {
       uses.sizes.push_back(extent.size());
       optionalBuffer(extent.buffer());
     }
+  }
+
+  void operator()(const format::CallT &call) const {
+    operandsOf(call);
     optionalBuffer(call.scratch);
     optionalBuffer(call.errors);
+  }
+
+  void operator()(const format::CallbackT &callback) const {
+    operandsOf(callback);
+    uses.buffers.push_back(callback.errors);
   }
 
   void operator()(const format::CopyT &copy) const {

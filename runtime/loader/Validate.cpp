@@ -6,6 +6,7 @@
 #include "runtime/loader/Uses.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace sluice::runtime {
 namespace {
@@ -38,8 +39,8 @@ void validateKernel(const Plan &plan, const KernelT &kernel) {
   require(plan.host_code != nullptr, "a kernel has no host code");
   requireIndex("host entry", kernel.host_entry, plan.host_code->image.size());
   for (const auto &variant : kernel.gpu_variants)
-    require(variant->elements_per_thread > 0 && variant->divisor > 0, "'{}' would divide by zero",
-            variant->symbol);
+    require(variant->elements_per_thread > 0 && variant->divisor > 0 && variant->row_threads > 0,
+            "'{}' would divide by zero", variant->symbol);
   if (plan.gpu_code.empty() || kernel.gpu_variants.empty())
     return;
   const GpuVariantT &last = *kernel.gpu_variants.back();
@@ -141,7 +142,10 @@ private:
       requireIndex("stream", step->stream, plan.stream_count);
       validateStep(*step);
     }
-    forEachStep(stage.steps, [this](const StepT &step) { requireGpuVariant(step); });
+    forEachStep(stage.steps, [this](const StepT &step) {
+      require(!step.command.AsCallback(), "a callback must be a host step");
+      requireGpuVariant(step);
+    });
     for (uint32_t event : stage.syncs)
       useEvent(event);
     if (stage.jump_unless != -1) {
@@ -228,8 +232,13 @@ private:
         requireIndex("divisible size", position, launch.sizes.size());
   }
 
-  void validateCommand(const CallT &call) const {
-    const Signature &signature = matchSignature(call);
+  void useErrorRecord(int64_t index) const {
+    require(useBuffer(index).kind == BufferKind::Errors, "buffer {} must be the error record",
+            index);
+  }
+
+  template <typename Call>
+  void useOperands(const Call &call) const {
     for (const Operand &operand : call.reads)
       useBuffer(operand.buffer());
     for (const Operand &operand : call.writes)
@@ -239,11 +248,27 @@ private:
       if (extent.buffer() != -1)
         useBuffer(extent.buffer());
     }
+  }
+
+  void validateCommand(const CallbackT &callback) const {
+    requireIndex("callback", callback.callee, plan.callbacks.size());
+    useOperands(callback);
+    for (const auto *operands : {&callback.reads, &callback.writes})
+      for (const Operand &operand : *operands)
+        requireEnum("element type", operand.element());
+    requireCount("ranks", callback.ranks.size(), callback.reads.size() + callback.writes.size());
+    requireCount("extents", callback.extents.size(),
+                 std::accumulate(callback.ranks.begin(), callback.ranks.end(), size_t{0}));
+    useErrorRecord(callback.errors);
+  }
+
+  void validateCommand(const CallT &call) const {
+    const Signature &signature = matchSignature(call);
+    useOperands(call);
     if (call.scratch != -1)
       useWritable(call.scratch);
     if (call.errors != -1)
-      require(useBuffer(call.errors).kind == BufferKind::Errors,
-              "buffer {} must be the error record", call.errors);
+      useErrorRecord(call.errors);
     if (call.errors != -1 && signature.checks > 0)
       requireIndex("check", int64_t{call.first_check} + signature.checks - 1, plan.checks.size());
   }
@@ -285,6 +310,9 @@ private:
       if (extent.buffer() != -1)
         useHostOutput(extent.buffer());
     }
+    for (int32_t count : result.device_counts)
+      require(count == -1 || useBuffer(count).kind == BufferKind::Output,
+              "buffer {} must be an output", count);
   }
 
   const Plan &plan;

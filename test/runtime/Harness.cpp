@@ -74,8 +74,12 @@ sluice_context_options TargetTest::options() {
 }
 
 void TargetTest::start(ProgramBuilder builder, const sluice_context_options &chosen) {
+  start(load(builder.plan()), chosen);
+}
+
+void TargetTest::start(const Program &program, const sluice_context_options &chosen) {
   sluice_context *created;
-  succeed(sluice_context_create(load(builder.plan()).get(), &chosen, &created));
+  succeed(sluice_context_create(program.get(), &chosen, &created));
   context.reset(created);
 }
 

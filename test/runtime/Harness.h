@@ -104,6 +104,9 @@ protected:
 
   void start(ProgramBuilder builder, const sluice_context_options &chosen = options());
 
+  void start(const Program &program, const sluice_context_options &chosen = options());
+  sluice_context *handle() const { return context.get(); }
+
   sluice_status tryBind(size_t index, const sluice_value &value);
   /// The tensor's memory is kept until the test ends.
   void bind(size_t index, Tensor tensor);

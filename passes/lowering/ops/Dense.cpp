@@ -15,7 +15,7 @@ constexpr StringLiteral boundPassed = "the size is {limit}, but was promised to 
 
 /// Whether the op may count on a size that it was given being whole, or being on the host.
 bool reliesOnReadback(Operation &op, Sizes &sizes) {
-  if (updatesState(op) || isa<stream::IfOp, stream::WhileOp>(op))
+  if (updatesState(op) || isa<stream::IfOp, stream::WhileOp, stream::CallbackOp>(op))
     return true;
   auto call = dyn_cast<stream::CallOp>(op);
   if (!call)

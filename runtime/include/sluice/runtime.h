@@ -30,7 +30,9 @@ typedef enum sluice_status {
   SLUICE_UNAVAILABLE = 4,
   /* Also when a call would pass the memory limit that the program was compiled with. */
   SLUICE_OUT_OF_MEMORY = 5,
-  SLUICE_DEVICE_FAILURE = 6
+  SLUICE_DEVICE_FAILURE = 6,
+  /* A callback of the caller's did not return 0. No later state update has happened. */
+  SLUICE_CALLBACK_FAILED = 7
 } sluice_status;
 
 /* The message of this thread's last failure. Valid until the thread's next failure. */
@@ -85,14 +87,17 @@ SLUICE_API sluice_status sluice_program_load(const void *bytes, size_t size,
 /* Contexts made from it stay valid. Like every release function, it accepts null. */
 SLUICE_API void sluice_program_release(sluice_program *program);
 
+/* These never fail. A null program has nothing. */
 SLUICE_API size_t sluice_program_argument_count(const sluice_program *program);
 SLUICE_API size_t sluice_program_result_count(const sluice_program *program);
+SLUICE_API size_t sluice_program_callback_count(const sluice_program *program);
 
 /* Owned by the program. Null when `index` is out of range. */
 SLUICE_API const sluice_parameter *sluice_program_argument(const sluice_program *program,
                                                            size_t index);
 SLUICE_API const sluice_parameter *sluice_program_result(const sluice_program *program,
                                                          size_t index);
+SLUICE_API const char *sluice_program_callback_name(const sluice_program *program, size_t index);
 
 /* Devices; any thread may call these -----------------------------------------------------------*/
 
@@ -149,6 +154,16 @@ SLUICE_API void sluice_context_release(sluice_context *context);
 SLUICE_API sluice_status sluice_context_bind(sluice_context *context, size_t index,
                                              const sluice_value *value);
 
+/* The body of a graph.callback. It runs on the thread that makes the call, and may use the API, but
+ * not this context. The tensors are packed, in host memory, and valid until it returns. It must
+ * leave the operands as they are, fill the results, and return 0; anything else ends the step. */
+typedef int (*sluice_callback)(void *user, const DLTensor *operands, size_t operand_count,
+                               const DLTensor *results, size_t result_count);
+
+/* Sets the callback of this name for the calls that follow. `user` is borrowed. */
+SLUICE_API sluice_status sluice_context_set_callback(sluice_context *context, const char *name,
+                                                     sluice_callback callback, void *user);
+
 /* Runs one step, and blocks until its results are ready. The arguments must be ready on entry. */
 SLUICE_API sluice_status sluice_context_run(sluice_context *context, sluice_results **results);
 
@@ -157,19 +172,85 @@ SLUICE_API sluice_status sluice_context_run(sluice_context *context, sluice_resu
  * function, after the work that the step follows. On a GPU, the step follows the earlier work on
  * `stream`, a cudaStream_t, and later work there follows the step; null is the legacy default
  * stream. On the CPU, `stream` must be null. A check that fails on the device surfaces in
- * sluice_results_wait. */
+ * sluice_results_wait.
+ *
+ * If `stream` is being captured, nothing runs: the step's nodes join the caller's graph, at the
+ * bound addresses. That graph keeps the step's code, arena and results for as long as it or an
+ * executable of it lives, and each replay writes the same results again. A program with a host sync
+ * or a host op is refused, and the capture stays valid. */
 SLUICE_API sluice_status sluice_context_enqueue(sluice_context *context, void *stream,
                                                 sluice_results **results);
 
-/* Blocks until the step has finished, and returns its status. */
+/* Right after a call, even one that failed, hands over whatever owns its arguments.
+ * `release(owner)` is called once, when the call can no longer touch them: from within this
+ * function or sluice_context_release. If this function fails, the owner stays the caller's.
+ *
+ * What a captured call holds, its owner included, outlives the caller's graph until the next use of
+ * one of those two functions, with any context. That use frees memory, and so may wait. */
+SLUICE_API sluice_status sluice_context_keep(sluice_context *context, void *owner,
+                                             void (*release)(void *owner));
+
+/* For callers that release results unseen: returns, once, the latest failed check of the context's
+ * calls and replays, unless a wait for its results has returned it. With `wait`, it first waits for
+ * the calls, though not for replays. Without, it waits for them only if it finds a failure. */
+SLUICE_API sluice_status sluice_context_check(sluice_context *context, uint8_t wait);
+
+/* A kernel, a copy or a callback of one step. The strings are valid until the sink returns. */
+typedef struct sluice_span {
+  /* The source ops that it stems from, and their place. */
+  const char *name;
+  const char *location;
+  /* The function that ran. */
+  const char *kernel;
+  /* The plan's stream, or -1 for the host. */
+  int32_t stream;
+  /* In nanoseconds, from the start of the step. */
+  int64_t start;
+  int64_t duration;
+} sluice_span;
+
+/* Like sluice_context_run, but launches and times the kernels one by one, and then gives each to
+ * `sink` on this thread, in the order of their starts. */
+SLUICE_API sluice_status sluice_context_profile(sluice_context *context,
+                                                void (*sink)(void *user, const sluice_span *span),
+                                                void *user, sluice_results **results);
+
+/* Results --------------------------------------------------------------------------------------*/
+
+/* Blocks until the step has finished, and returns its status. For a captured call, that is the
+ * latest replay to have been launched. */
 SLUICE_API sluice_status sluice_results_wait(sluice_results *results);
 
-/* Waits likewise, then describes a result with its exact shape. Valid until the release. */
+/* Waits likewise, then describes a result with its exact shape. Valid until the release; the shapes
+ * of a captured call only until the next sluice_results_get of this index. */
 SLUICE_API sluice_status sluice_results_get(sluice_results *results, size_t index,
                                             sluice_value *value);
 
-/* Lets the context's later calls reuse the memory. Work of yours that reads it must have finished,
- * or be ahead of those calls on their stream. */
+/* A result whose step may still be running. */
+typedef struct sluice_pending {
+  /* Sizes that depend on the data stand at their capacity. The elements are packed by the live
+   * sizes, so if only the first axis is such a size, the live rows lead the buffer. */
+  sluice_value value;
+  /* For each axis, and for sparse storage once more for the stored count: null if the size above is
+   * exact, or else where the step leaves the live size, in memory that the device can read. */
+  const int64_t *const *counts;
+  /* The call was captured, so each replay changes the contents and the counts. */
+  uint8_t is_captured;
+} sluice_pending;
+
+/* Describes a result at once. Work that follows the step may read the memory and the counts. They
+ * hold nothing of use if a check has failed, but stay in bounds. Valid until the release. */
+SLUICE_API sluice_status sluice_results_peek(sluice_results *results, size_t index,
+                                             sluice_pending *pending);
+
+/* Lends the results to a cudaStream_t, which must exist until their release. Its later work follows
+ * the step, and whatever it has queued by the release comes before any reuse of the memory. On the
+ * CPU, `stream` must be null, and this waits. */
+SLUICE_API sluice_status sluice_results_lend(sluice_results *results, void *stream);
+
+/* Lets the context's later calls reuse the memory; until then nothing overwrites it. Work of yours
+ * that reads it must have finished, or be on a stream that it was lent to, or be ahead of those
+ * calls on their stream. Once the context is gone, this frees memory, and so may wait. */
 SLUICE_API void sluice_results_release(sluice_results *results);
 
 #ifdef __cplusplus

@@ -76,18 +76,6 @@ TEST_P(CallerStreams, CallsKeepTheirOrderAcrossStreams) {
   EXPECT_EQ(download(state.view()), Words{1 << 13});
 }
 
-TEST_P(CallerStreams, ACapturingStreamIsRefusedAndUnharmed) {
-  startDoubling(words({1}));
-  Stream stream = createStream();
-  SLUICE_CUDA_CALL(cudaStreamBeginCapture, stream.get(), cudaStreamCaptureModeThreadLocal);
-  EXPECT_THAT([&] { enqueue(stream.get()); },
-              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("cannot be captured")));
-  cudaGraph_t graph;
-  SLUICE_CUDA_CALL(cudaStreamEndCapture, stream.get(), &graph);
-  SLUICE_CUDA_CALL(cudaGraphDestroy, graph);
-  EXPECT_EQ(tryRun(), SLUICE_OK);
-}
-
 SLUICE_ON_TARGETS(CallerStreams, Target::CudaGraphs, Target::CudaStreams);
 
 } // namespace

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "dialects/graph/Graph.h"
+
+#define GET_OP_CLASSES
+#include "dialects/graph/ops/Callback.h.inc"

@@ -1,0 +1,41 @@
+#include "runtime/executor/FailureLog.h"
+
+#include "runtime/device/Places.h"
+#include "runtime/executor/Checks.h"
+#include "runtime/library/ErrorRecord.h"
+
+#include <atomic>
+
+namespace sluice::runtime {
+
+using namespace error_record;
+
+FailureLog::FailureLog(const Plan &plan, DLDevice device) : plan(plan) {
+  if (plan.error_report < 0)
+    return;
+  memory = {locate(format::Place::Host, device),
+            wordCount(std::ssize(plan.checks)) * sizeof(uint64_t)};
+  memory.clear();
+}
+
+bool FailureLog::hasFailure() const { return words() && std::atomic_ref(words()[0]) != 0; }
+
+void FailureLog::raise() {
+  if (!hasFailure())
+    return;
+  std::vector<uint64_t> record(memory.size() / sizeof(uint64_t));
+  for (size_t word = 0; word < record.size(); ++word)
+    record[word] = std::atomic_ref(words()[word]).exchange(0);
+  testErrorRecord(plan, record.data());
+}
+
+void FailureLog::noteReported(const uint64_t *report) {
+  uint64_t failed = report[0];
+  if (failed == 0 || decodeCheck(failed) >= plan.checks.size())
+    return;
+  int64_t value = valueWord(static_cast<int64_t>(decodeCheck(failed)));
+  if (std::atomic_ref(words()[value]) == report[value])
+    std::atomic_ref(words()[0]).compare_exchange_strong(failed, 0);
+}
+
+} // namespace sluice::runtime

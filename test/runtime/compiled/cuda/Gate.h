@@ -1,0 +1,36 @@
+#pragma once
+
+#include "runtime/cuda/Handles.h"
+
+#include <future>
+
+namespace sluice::test {
+
+/// Holds a stream until it is opened or destroyed. After 5 seconds it gives way by itself, so that
+/// a wait that should not be there fails a test instead of hanging it.
+class Gate {
+public:
+  explicit Gate(cudaStream_t stream) : stream(stream) {
+    auto hold = [](void *gate) {
+      static_cast<Gate *>(gate)->opened.wait_for(std::chrono::seconds(5));
+    };
+    SLUICE_CUDA_CALL(cudaLaunchHostFunc, stream, hold, this);
+  }
+
+  ~Gate() { open(); }
+
+  bool isHolding() const { return cudaStreamQuery(stream) == cudaErrorNotReady; }
+
+  /// Also waits for the stream.
+  void open() {
+    opener = {};
+    cudaStreamSynchronize(stream);
+  }
+
+private:
+  cudaStream_t stream;
+  std::promise<void> opener;
+  std::future<void> opened = opener.get_future();
+};
+
+} // namespace sluice::test
