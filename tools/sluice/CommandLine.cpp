@@ -1,5 +1,6 @@
 #include "tools/sluice/CommandLine.h"
 
+#include "tools/sluice/BenchCommand.h"
 #include "tools/sluice/CompileCommand.h"
 #include "tools/sluice/Errors.h"
 #include "tools/sluice/ExplainCommand.h"
@@ -141,28 +142,49 @@ void addExplainCommand(CLI::App &app, ExplainCommand &explain) {
   command.callback([&] { explain.execute(); });
 }
 
-void addRunCommand(CLI::App &app, RunCommand &run) {
-  CLI::App &command = *app.add_subcommand("run", "Run a graph on values from files");
+void addInputFlags(CLI::App &command, JobFlags &flags) {
   addFlag(command, "FILE", "", "MLIR source, or a .slx file", [&](const std::string &path) {
-    run.file = path;
+    flags.file = path;
   })->required();
   addFlag(command, "--device", "auto|cpu|cuda[:N]", "Where to run (default: GPU 0, else the CPU)",
-          [&](const std::string &name) { run.device = parseDevice(name); });
+          [&](const std::string &name) { flags.device = parseDevice(name); });
   addRepeatedFlag(command, "--input",
-                  "An argument: .npy, sparse .npz, Matrix Market, or a scalar's value", run.inputs);
+                  "An argument: .npy, sparse .npz, Matrix Market, or a scalar's value",
+                  flags.inputs);
+}
+
+/// Adds the schedule's flags, which a .slx file cannot follow.
+void finishJobCommand(CLI::App &command, auto &job) {
+  command.callback([&job, scheduleFlags = addScheduleFlags(command, job.flags.options)] {
+    for (const CLI::Option *flag : scheduleFlags)
+      if (flag->count() > 0)
+        job.flags.sourceOnlyFlags.push_back(flag->get_name());
+    job.execute();
+  });
+}
+
+void addRunCommand(CLI::App &app, RunCommand &run) {
+  CLI::App &command = *app.add_subcommand("run", "Run a graph on values from files");
+  addInputFlags(command, run.flags);
   addRepeatedFlag(command, "--output", "Save a result, or by name an updated argument",
                   run.outputs);
   addCountFlag(command, "--steps", "Run N times, keeping updated state (default: 1)", int64_t{1},
                run.steps);
   addCountFlag(command, "--adversary", "On the CPU, reorder work as far as the waits allow",
-               uint64_t{0}, run.adversarySeed)
+               uint64_t{0}, run.flags.adversarySeed)
       ->type_name("SEED");
-  command.callback([&run, scheduleFlags = addScheduleFlags(command, run.options)] {
-    for (const CLI::Option *flag : scheduleFlags)
-      if (flag->count() > 0)
-        run.sourceOnlyFlags.push_back(flag->get_name());
-    run.execute();
-  });
+  finishJobCommand(command, run);
+}
+
+void addBenchCommand(CLI::App &app, BenchCommand &bench) {
+  CLI::App &command = *app.add_subcommand("bench", "Time a graph's steps, and each of its kernels");
+  addInputFlags(command, bench.flags);
+  addCountFlag(command, "--steps", fmt::format("Time N steps (default: {})", bench.steps),
+               int64_t{1}, bench.steps);
+  command.add_flag("--json", bench.asJson, "Print JSON instead of text");
+  addFlag(command, "--trace", "OUT", "Also write one step as a trace that Perfetto opens",
+          [&](const std::string &path) { bench.tracePath = path; });
+  finishJobCommand(command, bench);
 }
 
 } // namespace
@@ -183,6 +205,8 @@ void runCommandLine(int argc, char **argv) {
   addRunCommand(app, run);
   ExplainCommand explain;
   addExplainCommand(app, explain);
+  BenchCommand bench;
+  addBenchCommand(app, bench);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success &request) {
@@ -194,7 +218,7 @@ void runCommandLine(int argc, char **argv) {
                                                    : app.get_subcommands()[0]->get_name() + " ");
   }
   if (app.get_subcommands().empty())
-    fail<UsageError>("expected a command, compile, run or explain; see 'sluice --help'");
+    fail<UsageError>("expected a command, compile, run, explain or bench; see 'sluice --help'");
 }
 
 } // namespace sluice::cli

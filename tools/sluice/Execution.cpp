@@ -23,6 +23,21 @@ void Execution::run(int64_t steps) {
   }
 }
 
+Profile Execution::profile() {
+  auto append = [](void *spans, const sluice_span *span) {
+    static_cast<Profile *>(spans)->push_back(
+        {{span->name, span->location, span->kernel, span->stream},
+         static_cast<double>(span->start) / 1000,
+         static_cast<double>(span->duration) / 1000});
+  };
+  Profile spans;
+  results.reset();
+  sluice_results *latest = nullptr;
+  check(sluice_context_profile(context.get(), append, &spans, &latest));
+  results.reset(latest);
+  return spans;
+}
+
 formats::Value Execution::fetch(const Parameter &output) {
   if (output.isState)
     return download(arguments[output.index].view());

@@ -3,6 +3,7 @@
 #include "tools/sluice/Device.h"
 #include "tools/sluice/DeviceValue.h"
 #include "tools/sluice/Signature.h"
+#include "tools/sluice/Timings.h"
 
 #include <cstdint>
 #include <deque>
@@ -19,6 +20,9 @@ public:
   void bind(const Parameter &argument, const formats::Value &value);
 
   void run(int64_t steps);
+
+  /// Runs one step, and times each kernel.
+  Profile profile();
 
   /// A result of the last step, or a state argument after it.
   formats::Value fetch(const Parameter &output);
