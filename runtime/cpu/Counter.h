@@ -1,9 +1,6 @@
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <cstdint>
-#include <mutex>
+#include "runtime/cpu/Bell.h"
 
 namespace sluice::runtime::cpu {
 
@@ -20,9 +17,7 @@ public:
 
 private:
   std::atomic<uint64_t> count = 0;
-  std::atomic<int> sleepers = 0;
-  std::mutex mutex;
-  std::condition_variable changed;
+  Bell changed;
 };
 
 } // namespace sluice::runtime::cpu

@@ -4,9 +4,6 @@
 
 namespace sluice::runtime::cpu {
 
-/// The cores in this thread's affinity mask.
-int availableCores();
-
 /// Refuses a plan whose host code this processor cannot run.
 void requireProcessor(const Plan &plan);
 

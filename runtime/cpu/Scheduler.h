@@ -13,7 +13,11 @@ public:
 
   virtual ~Scheduler() = default;
 
-  /// Waits for earlier tasks only at the backlog's limit.
+  /// Starts a call. If the caller `blocks` until its end, this may wait for the earlier calls, and
+  /// `push` may run the tasks itself.
+  virtual void beginCall(bool /*blocks*/) {}
+
+  /// Otherwise it waits for earlier tasks only at the backlog's limit.
   virtual void push(size_t stream, const TaskList &tasks) = 0;
 
   virtual Mark tail(size_t stream) const = 0;

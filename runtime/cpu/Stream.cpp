@@ -2,9 +2,9 @@
 
 namespace sluice::runtime::cpu {
 
-Stream::Stream(Workers &workers) : workers(workers), thread([this] { serve(); }) {}
-
 Stream::~Stream() {
+  if (!thread.joinable())
+    return;
   finished->await(pushed.value());
   stopping = true;
   pushed.increment();
@@ -12,6 +12,8 @@ Stream::~Stream() {
 }
 
 void Stream::push(const TaskList &tasks) {
+  if (!thread.joinable())
+    thread = std::thread([this] { serve(); });
   {
     std::scoped_lock lock(mutex);
     queue.append(tasks);

@@ -2,14 +2,16 @@
 
 #include "runtime/cpu/Scheduler.h"
 
+#include <mutex>
 #include <thread>
 
 namespace sluice::runtime::cpu {
 
-/// A queue of tasks that a thread of its own runs in order. One thread at a time may feed it.
+/// A queue of tasks that a thread of its own runs in order. The thread starts with the first task.
+/// One thread at a time may feed it.
 class Stream {
 public:
-  explicit Stream(Workers &workers);
+  explicit Stream(Workers &workers) : workers(workers) {}
   /// Runs what is left.
   ~Stream();
 

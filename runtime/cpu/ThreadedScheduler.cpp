@@ -8,6 +8,20 @@ ThreadedScheduler::ThreadedScheduler(size_t streamCount, std::shared_ptr<Workers
     streams.emplace_back(*this->workers);
 }
 
+void ThreadedScheduler::beginCall(bool blocks) {
+  callerBlocks = blocks;
+  if (blocks)
+    for (const Stream &stream : streams)
+      stream.tail().await();
+}
+
+void ThreadedScheduler::push(size_t stream, const TaskList &tasks) {
+  if (!callerBlocks)
+    return streams[stream].push(tasks);
+  for (size_t next = 0; next < tasks.size();)
+    next = tasks.run(next, *workers);
+}
+
 void ThreadedScheduler::await(std::span<const Mark> marks) {
   for (const Mark &mark : marks)
     mark.await();
