@@ -26,18 +26,46 @@ public:
   int64_t complexBatch() const { return bytesOf(times(batch, signalSize())); }
   int64_t realBatch() const { return bytesOf((times(batch, signalSize()) + 1) / 2); }
 
-  /// The constants of each axis.
-  int64_t cpuTables() const { return bytesOf(9 * (shape.planes + shape.rows + shape.length)); }
-
-  /// What one thread works in: a signal, and two padded lines.
-  int64_t cpuPart() const {
-    return bytesOf(signalSize() + 8 * std::max({shape.planes, shape.rows, shape.length}));
+  /// How many lines a CPU thread transforms at once: enough to fill its vectors if they are short,
+  /// and its cache lines if they are strided.
+  static int64_t cpuLanes(int64_t length, bool isStrided) {
+    return length <= longestBundled(isStrided) ? bundleLanes : 1;
   }
 
-  int64_t cpuParts() const { return pool(std::min<int64_t>(batch, 32), cpuPart()); }
+  /// Spare numbers after a bundle. They also keep its arrays in different sets of a cache.
+  static constexpr int64_t cpuSlack = 16;
+
+  /// The constants of one axis.
+  int64_t cpuTables() const {
+    return bytesOf(9 * std::max({shape.planes, shape.rows, shape.length}));
+  }
+
+  /// What one thread works in: two bundles of padded lines.
+  int64_t cpuPart() const {
+    auto bundle = [](int64_t length, bool isStrided) {
+      return std::max(length, bundleLanes * std::min(length, longestBundled(isStrided)));
+    };
+    int64_t most =
+        std::max(bundle(shape.length, false), bundle(std::max(shape.planes, shape.rows), true));
+    return bytesOf(2 * (4 * most + cpuSlack));
+  }
+
+  int64_t cpuParts() const { return pool(std::min<int64_t>(batchLines(), 32), cpuPart()); }
   int64_t onCpu() const { return cpuTables() + cpuParts(); }
 
+  /// With several axes, a copy of the spectra follows.
+  int64_t toRealOnCpu() const {
+    bool hasSeveralAxes = times(shape.planes, shape.rows) > 1;
+    return onCpu() + (hasSeveralAxes ? bytesOf(times(batchLines(), shape.bins())) : 0);
+  }
+
 private:
+  static constexpr int64_t bundleLanes = 8;
+
+  static int64_t longestBundled(bool isStrided) { return isStrided ? 2048 : 32; }
+
+  int64_t batchLines() const { return times(batch, times(shape.planes, shape.rows)); }
+
   static int64_t times(int64_t left, int64_t right) {
     return static_cast<int64_t>(std::clamp<Bytes>(Bytes{left} * right, 0, int64_t{1} << 57));
   }

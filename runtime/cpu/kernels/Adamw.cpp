@@ -18,9 +18,14 @@ void updateGroups(const Operands &operands, Workers &workers) {
       return;
     Group<T> group = Group<T>::of(operands, index);
     int64_t width = group.width.live();
-    forEachPack(workers, group.rows.live(), width, [&](int64_t row, int64_t column, auto length) {
-      group.update(step, width, row, column, length);
-    });
+    auto prefetch = [&](int64_t row) {
+      for (const Widened<T> *state : {group.master, group.means, group.variances})
+        prefetchRow(state, group.ids[row], width);
+    };
+    forEachPack(workers, group.rows.live(), width, prefetch,
+                [=](int64_t row, int64_t column, auto length) {
+                  group.update(step, width, row, column, length);
+                });
   }
 }
 

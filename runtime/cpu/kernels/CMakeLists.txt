@@ -1,5 +1,4 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-
 sluice_glob(sources *.cpp)
 add_library(sluice-cpu-kernels OBJECT ${sources})
-target_link_libraries(sluice-cpu-kernels PRIVATE Eigen3::Eigen)
+# Setting errno would keep sqrt out of vectors. With a sanitizer, loops that ask for them get none.
+target_compile_options(sluice-cpu-kernels PRIVATE -fopenmp-simd -fno-math-errno -Wno-pass-failed)

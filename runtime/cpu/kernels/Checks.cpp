@@ -1,6 +1,6 @@
 #include "runtime/cpu/kernels/Checks.h"
 
-#include "runtime/cpu/kernels/Split.h"
+#include "runtime/cpu/kernels/Select.h"
 #include "runtime/library/ErrorRecord.h"
 #include "runtime/library/SparseProduct.h"
 
@@ -22,11 +22,10 @@ std::optional<int64_t> largestOffender(Workers &workers, const int64_t *values, 
                                        const IsBad &isBad) {
   Split::PerPart<std::optional<int64_t>> offenders;
   Split(workers, size).forEach([&](int64_t part, Interval items) {
-    std::optional<int64_t> largest;
-    for (int64_t i = items.begin; i < items.end; ++i)
-      if (isBad(i))
-        largest = std::max(largest, std::optional(values[i]));
-    offenders[part] = largest;
+    vectorized([=, &largest = offenders[part]] {
+      forEachKept(items, isBad,
+                  [&](int64_t i) { largest = std::max(largest, std::optional(values[i])); });
+    });
   });
   return std::ranges::max(offenders);
 }
@@ -53,14 +52,14 @@ bool checkSparseMatrix(const Operands &operands, Workers &workers) {
   int64_t columns = matrix.shape.columns.live();
   int64_t entries = matrix.shape.entries.live();
 
-  auto offset = largestOffender(workers, matrix.offsets, rows + 1, [&](int64_t i) {
+  auto offset = largestOffender(workers, matrix.offsets, rows + 1, [=](int64_t i) {
     return isBadOffset(matrix.offsets, i, rows, entries);
   });
   if (offset)
     report(operands, offsetsCheck, *offset, entries);
 
   auto column = largestOffender(workers, matrix.columns, entries,
-                                [&](int64_t i) { return isBadColumn(matrix.columns[i], columns); });
+                                [=](int64_t i) { return isBadColumn(matrix.columns[i], columns); });
   if (column)
     report(operands, columnsCheck, *column, columns);
   return !offset && !column;

@@ -1,4 +1,5 @@
 #include "runtime/cpu/kernels/Checks.h"
+#include "runtime/cpu/kernels/IdBitmap.h"
 #include "runtime/cpu/kernels/Library.h"
 #include "runtime/cpu/kernels/RadixSort.h"
 #include "runtime/cpu/kernels/SegmentSums.h"
@@ -46,10 +47,47 @@ const Entry<F> *sortByColumn(Workers &workers, const SparseProduct<F> &product,
                   [](const Entry<F> &entry) { return entry.column; });
 }
 
+/// A product with a vector needs no sort, if a bitmap can tell each entry's place among the sums.
+struct RankedSums {
+  IdBitmap columns;
+  double *totals;
+
+  RankedSums(ScratchCarver &carver, ProductShape<int64_t> shape)
+      : columns(carver, shape.columns), totals(carver.take<double>(shape.entries)) {}
+
+  /// It runs on one thread. The choice changes no bit, since the terms keep their order.
+  static bool suits(ProductShape<int64_t> shape, int64_t scratchBytes, Workers &workers) {
+    return shape.width == 1 && Split(workers, shape.entries).parts() <= 4 &&
+           IdBitmap::pays(shape.entries, shape.columns) &&
+           scratchBytesOf<RankedSums>(shape) <= scratchBytes;
+  }
+
+  template <typename F>
+  int64_t multiply(const SparseProduct<F> &product, F *sums, int64_t *distinct) const {
+    int64_t count = columns.list(
+        product.shape.entries.live(), [ids = product.columns](int64_t i) { return ids[i]; },
+        [=](int64_t rank, int64_t column) { distinct[rank] = column; });
+    std::fill_n(totals, count, 0);
+    vectorized([=, *this, rows = product.shape.rows.live()] {
+      for (int64_t row = 0; row < rows; ++row)
+        for (int64_t i = product.offsets[row]; i < product.offsets[row + 1]; ++i)
+          totals[columns.rankOf(product.columns[i])] +=
+              double{product.values[i]} * product.dense[row];
+    });
+    std::copy_n(totals, count, sums);
+    return count;
+  }
+};
+
 template <typename F>
 int64_t multiply(const Operands &operands, Workers &workers) {
   SparseProduct<F> product(operands);
   ScratchCarver carver(operands.scratch);
+  if (RankedSums::suits(product.liveShape(), scratchBytesOf<Scratch<F>>(product.capacities()),
+                        workers))
+    return RankedSums(carver, product.liveShape())
+        .multiply(product, operands.writes[0].as<F>(), operands.writes[1].as<int64_t>());
+
   Scratch<F> scratch(carver, product.capacities());
   const Entry<F> *sorted = sortByColumn(workers, product, scratch.sort);
 

@@ -1,121 +1,267 @@
 #include "runtime/cpu/kernels/Library.h"
 #include "runtime/cpu/kernels/LineTransform.h"
 #include "runtime/library/Arithmetic.h"
-#include "runtime/library/FourierScratch.h"
 
 namespace sluice::runtime::cpu {
 namespace {
 
-/// The forward transform of whole signals, along each axis in turn.
+/// The transforms of a batch, an axis at a time. Conjugating before and after makes an inverse.
 template <typename F>
-class SignalTransform {
+class Transforms {
 public:
-  using Line = LineTransform<F>;
+  using Value = Complex<F>;
 
-  /// `lines` has room for two of the longest axis.
-  SignalTransform(SignalShape shape, Complex<F> *tables, Complex<F> *lines)
-      : shape(shape), planes(shape.planes, tables, lines),
-        rows(shape.rows, tables + Line::tableSize(shape.planes), lines),
-        last(shape.length, tables + Line::tableSize(shape.planes + shape.rows), lines) {}
+  Transforms(const Operands &operands, Workers &workers)
+      : shape(SignalShape::of(operands)), lines(operands.extents[0].live() * shape.lines()),
+        scratch(operands.reads[0].type, operands.extents[0].capacity, shape),
+        memory(static_cast<std::byte *>(operands.scratch)), workers(workers) {}
 
-  void apply(Complex<F> *signal, Complex<F> *lines) const {
-    auto along = [&](const Line &axis, int64_t length, int64_t stride) {
-      for (int64_t outer = 0; length > 1 && outer < shape.size(); outer += length * stride)
-        for (int64_t inner = 0; inner < stride; ++inner)
-          axis.apply(signal + outer + inner, stride, lines, lines + Line::lineSize(length));
+  bool isEmpty() const { return lines == 0 || shape.length == 0; }
+
+  void complex(const Value *source, Value *target, bool isInverse) {
+    along(source, target, lines, shape.length, 1, isInverse);
+    alongOuterAxes(target, shape.length, isInverse);
+  }
+
+  void fromReal(const F *source, Value *target) {
+    if (shape.length % 2 == 0)
+      fromEven(source, target);
+    else
+      fromOdd(source, target);
+    alongOuterAxes(target, shape.bins(), /*isInverse=*/false);
+  }
+
+  /// Each line of `source` has `given` bins. Missing ones are zero, and spare ones are ignored.
+  void toReal(const Value *source, int64_t given, F *target) {
+    int64_t used = std::min(given, shape.bins());
+    if (shape.lines() > 1) {
+      auto *copy = reinterpret_cast<Value *>(memory + scratch.onCpu());
+      for (int64_t line = 0; line < lines; ++line)
+        std::copy_n(source + line * given, used, copy + line * used);
+      alongOuterAxes(copy, used, /*isInverse=*/true);
+      source = copy;
+      given = used;
+    }
+    auto loadBins = [=, length = shape.length](Bundle<F> &bundle, int64_t first) {
+      bundle.assign(used, [=](const Bundle<F> &, int64_t lane, int64_t bin) {
+        const Value &value = source[(first + lane) * given + bin];
+        return Value{value.real, value.imaginary};
+      });
+      bundle.clear(used, length / 2 + 1);
+      // A bin that is its own mirror image is real.
+      for (int64_t bin : {int64_t{0}, length % 2 == 0 ? length / 2 : 0})
+        std::fill_n(bundle.values.imaginary + bin * bundle.lanes, bundle.lanes, 0);
     };
-    along(last, shape.length, 1);
-    along(rows, shape.rows, shape.length);
-    along(planes, shape.planes, shape.rows * shape.length);
+    if (shape.length % 2 == 0)
+      toEven(loadBins, target);
+    else
+      toOdd(loadBins, target);
   }
 
 private:
+  /// Scales each part. Storing the number whole would keep a loop from being vectorized.
+  static void storeParts(Value &target, Value value, F realScale, F imaginaryScale) {
+    target.real = realScale * value.real;
+    target.imaginary = imaginaryScale * value.imaginary;
+  }
+
+  F *tables() const { return reinterpret_cast<F *>(memory); }
+
+  F *workOf(int64_t part) const {
+    return reinterpret_cast<F *>(memory + scratch.cpuTables() + part * scratch.cpuPart());
+  }
+
+  /// Covers `groups` of `count` lines each with calls of `body(transform, bundle, group, first)`.
+  template <typename Body>
+  void forEachBundle(int64_t groups, int64_t count, int64_t length, bool isStrided, F *freeTables,
+                     const Body &body) {
+    constexpr int64_t leastPartSize = 1 << 12;
+    LineTransform<F> transform(length, freeTables, workOf(0));
+    int64_t lanes = FourierScratch::cpuLanes(length, isStrided), perGroup = ceilDiv(count, lanes);
+    int64_t parts = std::min({groups * perGroup, ceilDiv(groups * count * length, leastPartSize),
+                              workers.concurrency(), scratch.cpuParts() / scratch.cpuPart()});
+    workers.forEach(parts, [&](int64_t part) {
+      Interval share = evenShare(groups * perGroup, parts, part);
+      for (int64_t index = share.begin; index < share.end; ++index) {
+        int64_t first = index % perGroup * lanes;
+        Bundle<F> bundle(workOf(part), transform.paddedLength(), std::min(lanes, count - first));
+        body(transform, bundle, index / perGroup, first);
+      }
+    });
+  }
+
+  /// Along the middle axis of [outer, length, inner]. The two arrays may be one.
+  void along(const Value *source, Value *target, int64_t outer, int64_t length, int64_t inner,
+             bool isInverse) {
+    bool isStrided = inner > 1;
+    int64_t laneStep = isStrided ? 1 : length;
+    F sign = isInverse ? -1 : 1;
+    forEachBundle(isStrided ? outer : 1, isStrided ? inner : outer, length, isStrided, tables(),
+                  [=](const auto &transform, Bundle<F> &bundle, int64_t group, int64_t first) {
+                    auto offset = [=](int64_t lane, int64_t i) {
+                      return (group * length + i) * inner + (first + lane) * laneStep;
+                    };
+                    bundle.assign(length, [=](const Bundle<F> &, int64_t lane, int64_t i) {
+                      const Value &value = source[offset(lane, i)];
+                      return Value{value.real, sign * value.imaginary};
+                    });
+                    transform.apply(bundle);
+                    bundle.forEach(length, [=](const Bundle<F> &done, int64_t lane, int64_t i) {
+                      storeParts(target[offset(lane, i)], done.at(lane, i), 1, sign);
+                    });
+                  });
+  }
+
+  void alongOuterAxes(Value *values, int64_t width, bool isInverse) {
+    if (shape.rows > 1 && width > 0)
+      along(values, values, lines / shape.rows, shape.rows, width, isInverse);
+    if (shape.planes > 1 && width > 0)
+      along(values, values, lines / shape.lines(), shape.planes, shape.rows * width, isInverse);
+  }
+
+  /// Gives the lines of the last axis to `load(bundle, first)`, transforms `length` positions, and
+  /// calls `store(bundle, first)`.
+  template <typename Load, typename Store>
+  void alongLast(int64_t length, F *freeTables, const Load &load, const Store &store) {
+    forEachBundle(1, lines, length, /*isStrided=*/false, freeTables,
+                  [&](const auto &transform, Bundle<F> &bundle, int64_t, int64_t first) {
+                    load(bundle, first);
+                    transform.apply(bundle);
+                    store(bundle, first);
+                  });
+  }
+
+  /// A real line of even length is a complex one of half the length, whose spectrum mixes those of
+  /// the even and the odd samples. These roots take them apart, or put them together.
+  ComplexArray<F> takeHalfTurn(F *&freeTables) const {
+    auto roots = ComplexArray<F>::take(freeTables, shape.bins());
+    listRoots(roots, shape.length / 2, shape.length);
+    roots.set(shape.length / 2, {-1, 0});
+    return roots;
+  }
+
+  /// Twice a bin of the whole line, from a bin of the half and its mirror image; and back again.
+  static Value unmix(Value bin, Value mirror, Value root) {
+    Value gap = bin - mirror.conjugate();
+    return bin + mirror.conjugate() + Value{gap.imaginary, -gap.real} * root;
+  }
+
+  void fromEven(const F *source, Value *target) {
+    int64_t half = shape.length / 2;
+    F *freeTables = tables();
+    ComplexArray<F> roots = takeHalfTurn(freeTables);
+    auto load = [=](Bundle<F> &bundle, int64_t first) {
+      bundle.assign(half, [=](const Bundle<F> &, int64_t lane, int64_t i) {
+        const F *pair = source + 2 * ((first + lane) * half + i);
+        return Value{pair[0], pair[1]};
+      });
+    };
+    alongLast(half, freeTables, load, [=](Bundle<F> &bundle, int64_t first) {
+      for (int64_t lane = 0; lane < bundle.lanes; ++lane)
+        bundle.values.set(half * bundle.lanes + lane, bundle.at(lane, 0));
+      bundle.forEach(half + 1, [=](const Bundle<F> &done, int64_t lane, int64_t bin) {
+        Value twice = unmix(done.at(lane, bin), done.at(lane, half - bin), roots[bin]);
+        storeParts(target[(first + lane) * (half + 1) + bin], twice, 0.5, 0.5);
+      });
+    });
+  }
+
+  void fromOdd(const F *source, Value *target) {
+    int64_t length = shape.length, bins = shape.bins();
+    auto load = [=](Bundle<F> &bundle, int64_t first) {
+      bundle.assign(length, [=](const Bundle<F> &, int64_t lane, int64_t i) {
+        return Value{source[(first + lane) * length + i], 0};
+      });
+    };
+    alongLast(length, tables(), load, [=](Bundle<F> &bundle, int64_t first) {
+      bundle.forEach(bins, [=](const Bundle<F> &done, int64_t lane, int64_t bin) {
+        storeParts(target[(first + lane) * bins + bin], done.at(lane, bin), 1, 1);
+      });
+    });
+  }
+
+  template <typename LoadBins>
+  void toEven(const LoadBins &loadBins, F *target) {
+    int64_t half = shape.length / 2;
+    F *freeTables = tables();
+    ComplexArray<F> roots = takeHalfTurn(freeTables);
+    auto load = [=](Bundle<F> &bundle, int64_t first) {
+      loadBins(bundle, first);
+      bundle.assign(half, [=](const Bundle<F> &bins, int64_t lane, int64_t i) {
+        return unmix(bins.at(lane, i).conjugate(), bins.at(lane, half - i).conjugate(), roots[i]);
+      });
+    };
+    alongLast(half, freeTables, load, [=](Bundle<F> &bundle, int64_t first) {
+      bundle.forEach(half, [=](const Bundle<F> &done, int64_t lane, int64_t i) {
+        F *pair = target + 2 * ((first + lane) * half + i);
+        pair[0] = done.at(lane, i).real;
+        pair[1] = -done.at(lane, i).imaginary;
+      });
+    });
+  }
+
+  template <typename LoadBins>
+  void toOdd(const LoadBins &loadBins, F *target) {
+    int64_t length = shape.length;
+    auto load = [=](Bundle<F> &bundle, int64_t first) {
+      loadBins(bundle, first);
+      bundle.assign(length, [=](const Bundle<F> &bins, int64_t lane, int64_t i) {
+        Value bin = bins.at(lane, std::min(i, length - i));
+        return Value{bin.real, 2 * i < length ? -bin.imaginary : bin.imaginary};
+      });
+    };
+    alongLast(length, tables(), load, [=](Bundle<F> &bundle, int64_t first) {
+      bundle.forEach(length, [=](const Bundle<F> &done, int64_t lane, int64_t i) {
+        target[(first + lane) * length + i] = done.at(lane, i).real;
+      });
+    });
+  }
+
   SignalShape shape;
-  Line planes;
-  Line rows;
-  Line last;
+  /// Of the last axis, in the whole batch.
+  int64_t lines;
+  FourierScratch scratch;
+  std::byte *memory;
+  Workers &workers;
 };
 
-/// Transforms the elements that `load(index)` gives, and hands them to `store(line, values)`. Both
-/// count through the whole batch. Each signal is the work of one thread.
-template <typename F, typename Load, typename Store>
-void transformEach(const Operands &operands, Workers &workers, Load load, Store store) {
-  constexpr int64_t leastPartSize = 1 << 12;
-  SignalShape shape = SignalShape::of(operands);
-  int64_t batch = operands.extents[0].live();
-  if (batch == 0 || shape.size() == 0)
-    return;
-  FourierScratch scratch(operands.reads[0].type, operands.extents[0].capacity, shape);
-  auto scratchAt = [&](int64_t offset) {
-    return reinterpret_cast<Complex<F> *>(static_cast<std::byte *>(operands.scratch) + offset);
-  };
-  SignalTransform<F> transform(shape, scratchAt(0), scratchAt(scratch.cpuTables()));
-
-  int64_t parts = std::min({batch, ceilDiv(batch * shape.size(), leastPartSize),
-                            workers.concurrency(), scratch.cpuParts() / scratch.cpuPart()});
-  workers.forEach(parts, [&](int64_t part) {
-    Complex<F> *values = scratchAt(scratch.cpuTables() + part * scratch.cpuPart());
-    Interval signals = evenShare(batch, parts, part);
-    for (int64_t signal = signals.begin; signal < signals.end; ++signal) {
-      for (int64_t i = 0; i < shape.size(); ++i)
-        values[i] = load(signal * shape.size() + i);
-      transform.apply(values, values + shape.size());
-      for (int64_t line = 0; line < shape.lines(); ++line)
-        store(signal * shape.lines() + line, values + line * shape.length);
-    }
+/// Calls `body(transforms)`, unless there is nothing to transform.
+template <typename Body>
+void withTransforms(const Operands &operands, Workers &workers, const Body &body) {
+  withPrecisionOf(operands.reads[0].type, [&]<typename F>(F) {
+    if (Transforms<F> transforms(operands, workers); !transforms.isEmpty())
+      body(transforms);
   });
 }
 
-/// Conjugating before and after turns the transform into its inverse.
 template <bool isInverse>
 void runComplex(const Operands &operands, Workers &workers) {
-  withPrecisionOf(operands.reads[0].type, [&]<typename F>(F) {
-    const auto *source = operands.reads[0].as<Complex<F>>();
-    auto *target = operands.writes[0].as<Complex<F>>();
-    int64_t length = SignalShape::of(operands).length;
-    auto orient = [](Complex<F> value) { return isInverse ? value.conjugate() : value; };
-    transformEach<F>(
-        operands, workers, [=](int64_t index) { return orient(source[index]); },
-        [=](int64_t line, const Complex<F> *values) {
-          std::transform(values, values + length, target + line * length, orient);
-        });
+  withTransforms(operands, workers, [&]<typename F>(Transforms<F> &transforms) {
+    transforms.complex(operands.reads[0].as<Complex<F>>(), operands.writes[0].as<Complex<F>>(),
+                       isInverse);
   });
 }
 
 void runFromReal(const Operands &operands, Workers &workers) {
-  withPrecisionOf(operands.reads[0].type, [&]<typename F>(F) {
-    const auto *source = operands.reads[0].as<F>();
-    auto *target = operands.writes[0].as<Complex<F>>();
-    int64_t bins = SignalShape::of(operands).bins();
-    transformEach<F>(
-        operands, workers, [=](int64_t index) { return Complex<F>{source[index], 0}; },
-        [=](int64_t line, const Complex<F> *values) {
-          std::copy_n(values, bins, target + line * bins);
-        });
+  withTransforms(operands, workers, [&]<typename F>(Transforms<F> &transforms) {
+    transforms.fromReal(operands.reads[0].as<F>(), operands.writes[0].as<Complex<F>>());
   });
 }
 
 void runToReal(const Operands &operands, Workers &workers) {
-  withPrecisionOf(operands.reads[0].type, [&]<typename F>(F) {
-    SignalShape shape = SignalShape::of(operands);
-    SymmetricSpectra<F> spectra{operands.reads[0].as<Complex<F>>(), operands.extents[4].capacity,
-                                shape, shape.length};
-    auto *target = operands.writes[0].as<F>();
-    transformEach<F>(
-        operands, workers, [=](int64_t index) { return spectra(index).conjugate(); },
-        [=](int64_t line, const Complex<F> *values) {
-          for (int64_t i = 0; i < shape.length; ++i)
-            target[line * shape.length + i] = values[i].real;
-        });
+  withTransforms(operands, workers, [&]<typename F>(Transforms<F> &transforms) {
+    transforms.toReal(operands.reads[0].as<Complex<F>>(), operands.extents[4].capacity,
+                      operands.writes[0].as<F>());
   });
 }
 
 int64_t scratchBytes(const ScratchQuery &query) { return FourierScratch(query).onCpu(); }
+int64_t toRealScratch(const ScratchQuery &query) { return FourierScratch(query).toRealOnCpu(); }
 
 const Registered<LibraryKernel> forward({"fft", scratchBytes, runComplex<false>});
 const Registered<LibraryKernel> inverse({"ifft", scratchBytes, runComplex<true>});
 const Registered<LibraryKernel> fromReal({"rfft", scratchBytes, runFromReal});
-const Registered<LibraryKernel> toReal({"irfft", scratchBytes, runToReal});
+const Registered<LibraryKernel> toReal({"irfft", toRealScratch, runToReal});
 
 } // namespace
 } // namespace sluice::runtime::cpu

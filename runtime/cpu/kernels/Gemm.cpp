@@ -1,79 +1,142 @@
 #include "runtime/library/Gemm.h"
 
 #include "runtime/cpu/kernels/Library.h"
-#include "runtime/cpu/kernels/Split.h"
+#include "runtime/cpu/kernels/RowPacks.h"
+#include "runtime/cpu/kernels/Vectors.h"
 #include "runtime/library/TypeDispatch.h"
-
-#include <Eigen/Core>
 
 namespace sluice::runtime::cpu {
 namespace {
 
-constexpr int tileEdge = 64;
+/// A patch of the product stays in registers: this many rows of two vectors.
+constexpr int64_t patchRows = 6;
+/// A tile of the product, and its rows of the left factor, stay in the second cache. They lie on
+/// the stack, and take under 250 KiB of it.
+constexpr int64_t tileRows = 16 * patchRows;
+constexpr int64_t tileRowBytes = 1024;
+/// The terms that are summed at a time. A panel of the right factor stays in the first cache.
+constexpr int64_t tileDepth = 128;
 
-/// Its size has a fixed limit, so Eigen keeps it and its own packed copies on the stack.
 template <typename Sum>
-using Tile =
-    Eigen::Matrix<Sum, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor, tileEdge, tileEdge>;
+constexpr int64_t tileColumns = tileRowBytes / sizeof(Sum);
 
-Interval tileAt(int64_t index, int64_t size) {
-  return {index * tileEdge, std::min((index + 1) * tileEdge, size)};
+Interval tileAt(int64_t index, int64_t edge, int64_t size) {
+  return {index * edge, std::min((index + 1) * edge, size)};
 }
 
 template <typename T>
-struct Factor {
+struct Matrix {
   const T *elements;
-  FactorLayout layout;
-  int64_t rows;
-  int64_t columns;
+  int64_t rowStep;
+  int64_t columnStep;
 
-  void load(Tile<Widened<T>> &tile, int64_t matrix, Interval down, Interval across) const {
-    const T *first = elements + matrix * layout.stride(rows, columns);
-    tile.resize(down.size(), across.size());
-    for (int64_t row = down.begin; row < down.end; ++row) {
-      Widened<T> *target = &tile(row - down.begin, 0);
-      if (layout.isTransposed())
-        for (int64_t column = across.begin; column < across.end; ++column)
-          *target++ = first[column * rows + row];
+  static Matrix of(const T *batch, int64_t index, FactorLayout layout, int64_t rows,
+                   int64_t columns) {
+    const T *first = batch + index * layout.stride(rows, columns);
+    return layout.isTransposed() ? Matrix{first, 1, rows} : Matrix{first, columns, 1};
+  }
+
+  /// Copies a block into rows of `width`, and widens it.
+  void pack(Interval down, Interval across, Widened<T> *block, int64_t width) const {
+    const T *first = elements + down.begin * rowStep + across.begin * columnStep;
+    vectorized([=, *this] {
+      if (columnStep == 1)
+        for (int64_t row = 0; row < down.size(); ++row)
+          forEachPack({0, across.size()}, [&]<int length>(int64_t column, PackLength<length>) {
+            auto pack = Pack<T, length>::load(first + row * rowStep + column);
+            pack.template as<Widened<T>>().store(block + row * width + column);
+          });
       else
-        std::copy_n(first + row * columns + across.begin, across.size(), target);
-    }
+        for (int64_t column = 0; column < across.size(); ++column)
+          for (int64_t row = 0; row < down.size(); ++row)
+            block[row * width + column] = first[column * columnStep + row];
+    });
   }
 };
 
-/// One thread sums each tile of the product, so the bits do not depend on the number of threads.
+/// Adds the product of some packed rows and a panel, which is two vectors wide, to their sums.
+template <typename Sum>
+void addProducts(const Sum *left, int64_t rows, const Sum *panel, int64_t depth, Sum *sums) {
+  withWidestVectors([=](auto bytes) {
+    using Vector [[gnu::vector_size(bytes.value), gnu::may_alias]] = Sum;
+    const auto *right = reinterpret_cast<const Vector *>(panel);
+    for (int64_t first = 0; first < rows; first += patchRows) {
+      Vector patch[patchRows][2] = {};
+      for (int64_t term = 0; term < depth; ++term)
+        for (int64_t row = 0; row < patchRows; ++row)
+          for (int64_t half = 0; half < 2; ++half)
+            patch[row][half] += left[(first + row) * tileDepth + term] * right[2 * term + half];
+      for (int64_t row = 0; row < patchRows; ++row)
+        for (int64_t half = 0; half < 2; ++half)
+          reinterpret_cast<Vector *>(sums + (first + row) * tileColumns<Sum>)[half] +=
+              patch[row][half];
+    }
+  });
+}
+
+template <typename T, typename Product>
+void multiplyTile(Matrix<T> left, Matrix<T> right, const GemmShape &shape, Interval down,
+                  Interval across, Product *product) {
+  using Sum = Widened<T>;
+  constexpr int64_t widestPanel = 128 / sizeof(Sum);
+  alignas(64) Sum rows[tileRows * tileDepth], panel[tileDepth * widestPanel];
+  alignas(64) Sum sums[tileRows * tileColumns<Sum>];
+  int64_t panelWidth = 0;
+  withWidestVectors([&](auto bytes) { panelWidth = 2 * bytes / sizeof(Sum); });
+
+  // Patches at the edges are whole, and their spare parts compute with zeros.
+  int64_t height = ceilDiv(down.size(), patchRows) * patchRows;
+  int64_t panels = ceilDiv(across.size(), panelWidth);
+  for (int64_t row = 0; row < height; ++row)
+    std::fill_n(sums + row * tileColumns<Sum>, panels * panelWidth, 0);
+  std::fill(rows + down.size() * tileDepth, rows + height * tileDepth, 0);
+
+  for (int64_t step = 0; step < ceilDiv(shape.depth, tileDepth); ++step) {
+    Interval terms = tileAt(step, tileDepth, shape.depth);
+    left.pack(down, terms, rows, tileDepth);
+    for (int64_t first = across.begin; first < across.end; first += panelWidth) {
+      Interval columns{first, std::min(first + panelWidth, across.end)};
+      if (columns.size() < panelWidth)
+        std::fill_n(panel, terms.size() * panelWidth, 0);
+      right.pack(terms, columns, panel, panelWidth);
+      addProducts(rows, height, panel, terms.size(), sums + (first - across.begin));
+    }
+  }
+  for (int64_t row = 0; row < down.size(); ++row)
+    std::transform(sums + row * tileColumns<Sum>, sums + row * tileColumns<Sum> + across.size(),
+                   product + (down.begin + row) * shape.columns + across.begin,
+                   [](Sum sum) { return static_cast<Product>(sum); });
+}
+
+/// Each element is summed in one order, so the bits depend on neither the tiles nor the threads.
 template <typename T, typename Product>
 void multiply(const Operands &operands, Workers &workers) {
   GemmShape shape = GemmShape::atCapacity(operands.extents);
   shape.batch = operands.extents[0].live();
   shape.rows = operands.extents[1].live();
-  Factor<T> left{operands.reads[0].as<T>(), shape.left, shape.rows, shape.depth};
-  Factor<T> right{operands.reads[1].as<T>(), shape.right, shape.depth, shape.columns};
-  auto *product = operands.writes[0].as<Product>();
-  int64_t tilesDown = ceilDiv(shape.rows, tileEdge), tilesAcross = ceilDiv(shape.columns, tileEdge);
-
-  auto computeTile = [&](int64_t matrix, Interval down, Interval across) {
-    Tile<Widened<T>> sums, leftTile, rightTile;
-    sums.setZero(down.size(), across.size());
-    for (int64_t step = 0; step < ceilDiv(shape.depth, tileEdge); ++step) {
-      left.load(leftTile, matrix, down, tileAt(step, shape.depth));
-      right.load(rightTile, matrix, tileAt(step, shape.depth), across);
-      sums.noalias() += leftTile * rightTile;
-    }
-    for (int64_t row = down.begin; row < down.end; ++row)
-      for (int64_t column = across.begin; column < across.end; ++column)
-        product[(matrix * shape.rows + row) * shape.columns + column] =
-            static_cast<Product>(sums(row - down.begin, column - across.begin));
+  int64_t height = tileRows, width = tileColumns<Widened<T>>;
+  auto tileCount = [&] {
+    return shape.batch * ceilDiv(shape.rows, height) * ceilDiv(shape.columns, width);
   };
+  // Smaller tiles copy more, but give each core a fair share.
+  while (workers.concurrency() > 1 && tileCount() < 2 * workers.concurrency() &&
+         height > 4 * patchRows)
+    (width > height ? width : height) /= 2;
+
+  int64_t tilesDown = ceilDiv(shape.rows, height), tilesAcross = ceilDiv(shape.columns, width);
   int64_t tileCost =
-      tileAt(0, shape.rows).size() * tileAt(0, shape.columns).size() * (shape.depth / 4 + 1);
-  Split(workers, shape.batch * tilesDown * tilesAcross, tileCost)
-      .forEach([&](int64_t, Interval tiles) {
-        for (int64_t tile = tiles.begin; tile < tiles.end; ++tile)
-          computeTile(tile / tilesAcross / tilesDown,
-                      tileAt(tile / tilesAcross % tilesDown, shape.rows),
-                      tileAt(tile % tilesAcross, shape.columns));
-      });
+      std::min(height, shape.rows) * std::min(width, shape.columns) * (shape.depth / 16 + 1);
+  Split(workers, tileCount(), tileCost).forEach([&](int64_t, Interval tiles) {
+    for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+      int64_t matrix = tile / tilesAcross / tilesDown;
+      multiplyTile(
+          Matrix<T>::of(operands.reads[0].as<T>(), matrix, shape.left, shape.rows, shape.depth),
+          Matrix<T>::of(operands.reads[1].as<T>(), matrix, shape.right, shape.depth, shape.columns),
+          shape, tileAt(tile / tilesAcross % tilesDown, height, shape.rows),
+          tileAt(tile % tilesAcross, width, shape.columns),
+          operands.writes[0].as<Product>() + matrix * shape.rows * shape.columns);
+    }
+  });
 }
 
 void run(const Operands &operands, Workers &workers) {

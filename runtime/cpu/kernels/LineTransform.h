@@ -1,146 +1,122 @@
 #pragma once
 
-#include "runtime/library/Fourier.h"
+#include "runtime/cpu/kernels/FourierPasses.h"
+#include "runtime/library/FourierScratch.h"
 
-#include <array>
 #include <bit>
-#include <cmath>
-#include <numbers>
-#include <utility>
 
 namespace sluice::runtime::cpu {
 
-/// The forward Fourier transform of one length, in O(n log n) and in memory that it is given.
-///
-/// A product of 2, 3 and 5 takes Stockham's passes. Any other length becomes a convolution with a
-/// chirp (Bluestein), which is padded to a power of two.
+/// A few lines, interleaved, that one thread transforms together.
+template <typename F>
+struct Bundle {
+  ComplexArray<F> values;
+  ComplexArray<F> spare;
+  int64_t lanes;
+
+  /// For lines of up to `length` numbers, and one more.
+  Bundle(F *memory, int64_t length, int64_t lanes)
+      : values(ComplexArray<F>::take(memory, length * lanes + FourierScratch::cpuSlack)),
+        spare(ComplexArray<F>::take(memory, length * lanes + FourierScratch::cpuSlack)),
+        lanes(lanes) {}
+
+  /// Calls `visit(bundle, lane, position)` for the first `length` positions. No two calls may touch
+  /// a number that one of them writes.
+  template <typename Visit>
+  void forEach(int64_t length, Visit visit) const {
+    if (lanes == 1)
+      return vectorized([=, line = *this]() mutable {
+        line.lanes = 1;
+#pragma omp simd
+        for (int64_t position = 0; position < length; ++position)
+          visit(line, 0, position);
+      });
+    for (int64_t position = 0; position < length; ++position)
+      for (int64_t lane = 0; lane < lanes; ++lane)
+        visit(*this, lane, position);
+  }
+
+  Complex<F> at(int64_t lane, int64_t position) const { return values[position * lanes + lane]; }
+
+  void clear(int64_t from, int64_t to) const {
+    for (F *parts : {values.real, values.imaginary})
+      std::fill(parts + from * lanes, parts + to * lanes, 0);
+  }
+
+  /// Sets the first `length` positions to `valueAt(bundle, lane, position)`, which may read the old
+  /// ones.
+  template <typename ValueAt>
+  void assign(int64_t length, ValueAt valueAt) {
+    forEach(length, [=](const Bundle &old, int64_t lane, int64_t position) {
+      old.spare.set(position * old.lanes + lane, valueAt(old, lane, position));
+    });
+    std::swap(values, spare);
+  }
+};
+
+/// The forward Fourier transform of one length, in O(n log n) and in memory that it is given. A
+/// length that does not suit the passes becomes a convolution with a chirp (Bluestein), which is
+/// padded to a power of two.
 template <typename F>
 class LineTransform {
 public:
-  using Value = Complex<F>;
-
-  /// `tables` has room for `tableSize(length)` values, and `spare` for `lineSize(length)`.
-  LineTransform(int64_t length, Value *tables, Value *spare)
-      : length(length), padded(isSmooth(length) ? length : std::bit_ceil<uint64_t>(2 * length - 1)),
-        roots(tables), chirp(roots + padded), response(chirp + length) {
-    for (int64_t i = 0; i < padded; ++i)
-      roots[i] = rootOfUnity(i, padded);
+  /// Takes under `9 * length` numbers from `tables`, and works in the memory of one bundle.
+  LineTransform(int64_t length, F *&tables, F *work)
+      : length(length),
+        padded(FourierPasses<F>::suits(length) ? length : std::bit_ceil<uint64_t>(2 * length - 1)),
+        passes(padded, tables) {
     if (padded != length)
-      prepareChirp(spare);
+      prepareChirp(tables, Bundle<F>(work, padded, 1));
   }
 
-  static int64_t tableSize(int64_t length) { return 9 * length; }
-  static int64_t lineSize(int64_t length) { return 4 * length; }
+  /// What a line of a bundle needs room for.
+  int64_t paddedLength() const { return padded; }
 
-  /// Transforms `length` values, `stride` apart, in place. It works in two lines.
-  void apply(Value *values, int64_t stride, Value *line, Value *spare) const {
-    if (padded == length) {
-      for (int64_t i = 0; i < length; ++i)
-        line[i] = values[i * stride];
-      runPasses(line, spare);
-      for (int64_t i = 0; i < length; ++i)
-        values[i * stride] = line[i];
-      return;
-    }
-    for (int64_t i = 0; i < padded; ++i)
-      line[i] = i < length ? values[i * stride] * chirp[i] : Value{};
-    runPasses(line, spare);
+  void apply(Bundle<F> &bundle) const {
+    if (padded == length)
+      return runPasses(bundle);
+    bundle.assign(length, [*this](const Bundle<F> &lines, int64_t lane, int64_t i) {
+      return lines.at(lane, i) * chirp[i];
+    });
+    bundle.clear(length, padded);
+    runPasses(bundle);
     // Conjugating before and after turns the transform into its inverse.
-    for (int64_t i = 0; i < padded; ++i)
-      line[i] = (line[i] * response[i]).conjugate();
-    runPasses(line, spare);
-    for (int64_t i = 0; i < length; ++i)
-      values[i * stride] = line[i].conjugate() * chirp[i];
+    bundle.assign(padded, [*this](const Bundle<F> &lines, int64_t lane, int64_t i) {
+      return (lines.at(lane, i) * response[i]).conjugate();
+    });
+    runPasses(bundle);
+    bundle.assign(length, [*this](const Bundle<F> &lines, int64_t lane, int64_t i) {
+      return lines.at(lane, i).conjugate() * chirp[i];
+    });
   }
 
 private:
-  static bool isSmooth(int64_t length) {
-    for (int factor : {2, 3, 5})
-      while (length % factor == 0)
-        length /= factor;
-    return length == 1;
+  void runPasses(Bundle<F> &bundle) const {
+    passes.apply(bundle.values, bundle.spare, bundle.lanes);
   }
 
-  /// exp(-2 pi i * power / order)
-  static Value rootOfUnity(int64_t power, int64_t order) {
-    double angle = -2 * std::numbers::pi * static_cast<double>(power) / static_cast<double>(order);
-    return {static_cast<F>(std::cos(angle)), static_cast<F>(std::sin(angle))};
-  }
-
-  void prepareChirp(Value *spare) {
-    std::fill_n(response, padded, Value{});
-    Value scale{1 / static_cast<F>(padded), 0};
+  void prepareChirp(F *&tables, Bundle<F> line) {
+    chirp = ComplexArray<F>::take(tables, length);
+    response = ComplexArray<F>::take(tables, padded);
+    line.clear(0, padded);
+    Complex<F> scale{1 / static_cast<F>(padded), 0};
     for (int64_t i = 0, square = 0; i < length; ++i) {
-      chirp[i] = rootOfUnity(square, 2 * length);
-      response[i] = response[(padded - i) % padded] = chirp[i].conjugate() * scale;
+      chirp.set(i, rounded<F>(rootOfUnity(square, 2 * length)));
+      for (int64_t position : {i, (padded - i) & (padded - 1)})
+        line.values.set(position, chirp[i].conjugate() * scale);
       square = (square + 2 * i + 1) % (2 * length);
     }
-    Value *spectrum = response;
-    runPasses(spectrum, spare);
-    if (spectrum != response)
-      std::copy_n(spectrum, padded, response);
-  }
-
-  /// Swaps the pointers as it goes, so the result is in `line`.
-  void runPasses(Value *&line, Value *&spare) const {
-    for (int64_t done = 1; done < padded; std::swap(line, spare)) {
-      int64_t left = padded / done;
-      if (left % 4 == 0)
-        done *= pass<4>(line, spare, done);
-      else if (left % 2 == 0)
-        done *= pass<2>(line, spare, done);
-      else if (left % 3 == 0)
-        done *= pass<3>(line, spare, done);
-      else
-        done *= pass<5>(line, spare, done);
-    }
-  }
-
-  /// Splits each of `count` interleaved transforms into `radix` shorter ones. Returns `radix`.
-  template <int radix>
-  int pass(const Value *source, Value *target, int64_t count) const {
-    int64_t apart = padded / radix;
-    for (int64_t first = 0; first < apart; first += count) {
-      std::array<Value, radix> twiddles;
-      for (int i = 0; i < radix; ++i)
-        twiddles[i] = roots[first * i];
-      for (int64_t each = 0; each < count; ++each) {
-        std::array<Value, radix> terms;
-        for (int i = 0; i < radix; ++i)
-          terms[i] = source[first + each + i * apart];
-        terms = butterfly<radix>(terms, apart);
-        for (int i = 0; i < radix; ++i)
-          target[first * radix + i * count + each] = i == 0 ? terms[0] : terms[i] * twiddles[i];
-      }
-    }
-    return radix;
-  }
-
-  template <int radix>
-  std::array<Value, radix> butterfly(const std::array<Value, radix> &x, int64_t rootStep) const {
-    if constexpr (radix == 2) {
-      return {x[0] + x[1], x[0] - x[1]};
-    } else if constexpr (radix == 4) {
-      Value even = x[0] + x[2], odd = x[1] + x[3], evenGap = x[0] - x[2], oddGap = x[1] - x[3];
-      Value turned{oddGap.imaginary, -oddGap.real};
-      return {even + odd, evenGap + turned, even - odd, evenGap - turned};
-    } else {
-      std::array<Value, radix> sums;
-      for (int bin = 0; bin < radix; ++bin) {
-        sums[bin] = x[0];
-        for (int i = 1; i < radix; ++i)
-          sums[bin] = sums[bin] + x[i] * roots[bin * i % radix * rootStep];
-      }
-      return sums;
-    }
+    runPasses(line);
+    std::copy_n(line.values.real, padded, response.real);
+    std::copy_n(line.values.imaginary, padded, response.imaginary);
   }
 
   int64_t length;
   int64_t padded;
-  Value *roots;
-  Value *chirp;
+  FourierPasses<F> passes;
+  ComplexArray<F> chirp{};
   /// The spectrum of the chirp's conjugate, divided by `padded`.
-  Value *response;
+  ComplexArray<F> response{};
 };
 
 } // namespace sluice::runtime::cpu

@@ -1,5 +1,6 @@
 #include "runtime/cpu/kernels/Library.h"
 #include "runtime/cpu/kernels/Split.h"
+#include "runtime/cpu/kernels/Vectors.h"
 #include "runtime/library/ScratchCarver.h"
 #include "runtime/library/Suppression.h"
 #include "runtime/library/TypeDispatch.h"
@@ -38,11 +39,13 @@ public:
     Box<F> kept = job.boxes[position];
     F keptArea = areas.of(kept), threshold = *job.threshold;
     int64_t keptClass = job.classOf(position);
-    for (int64_t i = first; i < size; ++i) {
-      F shared = areas.sharedBy(kept, {left[i], top[i], right[i], bottom[i]});
-      int32_t isClose = shared / (keptArea + area[i] - shared) > threshold;
-      isOut[i] |= isClose & int32_t{classId[i] == keptClass};
-    }
+    vectorized([=, this, areas = areas, size = size] {
+      for (int64_t i = first; i < size; ++i) {
+        F shared = areas.sharedBy(kept, {left[i], top[i], right[i], bottom[i]});
+        int32_t isClose = shared / (keptArea + area[i] - shared) > threshold;
+        isOut[i] |= isClose & int32_t{classId[i] == keptClass};
+      }
+    });
   }
 
 private:

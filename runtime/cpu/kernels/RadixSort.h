@@ -19,6 +19,14 @@ public:
   /// A place to build the input in.
   Item *input() const { return buffers[0]; }
 
+  /// One of up to `Split::maxParts` sorts of `size` items each, for a thread that works alone.
+  RadixSort share(int64_t part, int64_t size) const {
+    RadixSort own = *this;
+    own.buffers = {buffers[0] + part * size, buffers[1] + part * size};
+    own.cursors += part;
+    return own;
+  }
+
   /// Returns the sorted items, which may be `items` itself. No `keyOf(item)` is above `largestKey`.
   template <typename KeyOf>
   const Item *run(Workers &workers, const Item *items, int64_t size, uint64_t largestKey,

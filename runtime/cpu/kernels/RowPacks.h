@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cpu/kernels/Prefetch.h"
 #include "runtime/cpu/kernels/Split.h"
 #include "runtime/library/Pack.h"
 
@@ -14,16 +15,21 @@ void forEachPack(Interval columns, const Body &body) {
     forEachPack<length / 4>(columns, body);
 }
 
-/// Covers a matrix with calls of `body(row, column, PackLength)`. Threads get equal shares of the
-/// elements, so that one long row is shared too.
-template <typename Body>
-void forEachPack(Workers &workers, int64_t rows, int64_t width, const Body &body) {
-  Split(workers, rows * width).forEach([&](int64_t, Interval elements) {
+/// Covers a matrix with calls of `body(row, column, PackLength)`, and calls `prefetch(row)` for the
+/// rows that come soon. Threads get equal shares of the elements, so that one long row is shared
+/// too.
+template <typename Prefetch, typename Body>
+void forEachPack(Workers &workers, int64_t rows, int64_t width, const Prefetch &prefetch,
+                 const Body &body) {
+  Split(workers, rows * width, Split::scatteredCost).forEach([&](int64_t, Interval elements) {
     for (int64_t row = elements.begin / std::max<int64_t>(width, 1); row * width < elements.end;
-         ++row)
+         ++row) {
+      if ((row + rowsAhead) * width < elements.end)
+        prefetch(row + rowsAhead);
       forEachPack({std::max<int64_t>(elements.begin - row * width, 0),
                    std::min(elements.end - row * width, width)},
                   [&](int64_t column, auto length) { body(row, column, length); });
+    }
   });
 }
 

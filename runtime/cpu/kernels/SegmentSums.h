@@ -1,6 +1,8 @@
 #pragma once
 
+#include "runtime/cpu/kernels/Prefetch.h"
 #include "runtime/cpu/kernels/Split.h"
+#include "runtime/cpu/kernels/Vectors.h"
 #include "runtime/library/SparseProduct.h"
 
 #include <ranges>
@@ -9,7 +11,8 @@ namespace sluice::runtime::cpu {
 
 /// Sums the rows of `dense` that `termOf(entry)` names and weighs, in order and in double.
 template <typename F, typename TermOf>
-void sumSegment(Interval entries, const TermOf &termOf, const F *dense, int64_t width, F *sum) {
+void sumSegment(Interval entries, int64_t allEntries, const TermOf &termOf, const F *dense,
+                int64_t width, F *sum) {
   if (width == 1) {
     double total = 0;
     for (int64_t entry = entries.begin; entry < entries.end; ++entry) {
@@ -25,12 +28,16 @@ void sumSegment(Interval entries, const TermOf &termOf, const F *dense, int64_t 
   for (int64_t first = 0; first < width; first += slabWidth) {
     int64_t columns = std::min(slabWidth, width - first);
     std::fill_n(totals.begin(), columns, 0);
-    for (int64_t entry = entries.begin; entry < entries.end; ++entry) {
-      ScaledRow<F> term = termOf(entry);
-      const F *row = dense + term.row * width + first;
-      for (int64_t column = 0; column < columns; ++column)
-        totals[column] += double{term.weight} * row[column];
-    }
+    vectorized([=, totals = totals.data()] {
+      for (int64_t entry = entries.begin; entry < entries.end; ++entry) {
+        if (entry + rowsAhead < allEntries)
+          prefetchRow(dense + first, termOf(entry + rowsAhead).row, width);
+        ScaledRow<F> term = termOf(entry);
+        const F *row = dense + term.row * width + first;
+        for (int64_t column = 0; column < columns; ++column)
+          totals[column] += double{term.weight} * row[column];
+      }
+    });
     std::copy_n(totals.begin(), columns, sum + first);
   }
 }
@@ -46,10 +53,13 @@ void sumSegments(Workers &workers, const int64_t *offsets, int64_t segments, con
     return std::ranges::partition_point(all, [&](int64_t s) { return s + offsets[s] < work; }) -
            all.begin();
   };
-  Split(workers, segments + offsets[segments], width).forEach([&](int64_t, Interval work) {
-    for (int64_t s = firstSegmentFrom(work.begin), end = firstSegmentFrom(work.end); s < end; ++s)
-      sumSegment({offsets[s], offsets[s + 1]}, termOf, dense, width, sums + s * width);
-  });
+  Split(workers, segments + offsets[segments], std::max(width, Split::scatteredCost))
+      .forEach([&](int64_t, Interval work) {
+        for (int64_t s = firstSegmentFrom(work.begin), end = firstSegmentFrom(work.end); s < end;
+             ++s)
+          sumSegment({offsets[s], offsets[s + 1]}, offsets[segments], termOf, dense, width,
+                     sums + s * width);
+      });
 }
 
 } // namespace sluice::runtime::cpu

@@ -12,9 +12,11 @@ template <typename F>
 void descend(const Descent<F> &descent, Workers &workers) {
   F rate = *descent.rate;
   int64_t width = descent.width.live();
-  forEachPack(workers, descent.rows.live(), width, [&](int64_t row, int64_t column, auto length) {
-    descent.update(rate, width, row, column, length);
-  });
+  auto prefetch = [&](int64_t row) { prefetchRow(descent.weights, descent.ids[row], width); };
+  forEachPack(workers, descent.rows.live(), width, prefetch,
+              [=](int64_t row, int64_t column, auto length) {
+                descent.update(rate, width, row, column, length);
+              });
 }
 
 void run(const Operands &operands, Workers &workers) {

@@ -1,5 +1,7 @@
 #include "runtime/cpu/kernels/Library.h"
 #include "runtime/cpu/kernels/RadixSort.h"
+#include "runtime/cpu/kernels/Select.h"
+#include "runtime/library/CpuSortRoom.h"
 #include "runtime/library/RowSorting.h"
 
 #include <numeric>
@@ -11,6 +13,18 @@ using namespace row_sorting;
 
 /// To keep more than this many keys of a row, passes over their digits beat comparing them.
 constexpr int64_t mostCompared = 256;
+/// Likewise to keep a whole row, where no key is dismissed by one comparison.
+constexpr int64_t longestCompared = 48;
+
+/// For a row that one thread sorts.
+class Alone final : public Workers {
+  int64_t concurrency() const override { return 1; }
+
+  void run(int64_t parts, const void *closure, void (*call)(const void *, int64_t)) override {
+    for (int64_t part = 0; part < parts; ++part)
+      call(closure, part);
+  }
+};
 
 struct Item {
   uint64_t key;
@@ -45,21 +59,32 @@ void sortByComparing(const Job<Key> &job, int64_t row) {
 /// Lists the `kept` lowest keys, in their own order. The highest of them is found digit by digit.
 template <typename Key>
 void listLowest(std::span<const Key> keys, int64_t kept, Item *lowest) {
-  uint64_t cutoff = 0;
+  auto forEachKey = [keys](auto isWanted, auto body) {
+    vectorized([=] {
+      forEachKept({0, std::ssize(keys)}, [=](int64_t i) { return isWanted(keys[i]); }, body);
+    });
+  };
+  Key cutoff = 0;
   int64_t ties = kept;
   for (int shift = (digitsOf(sizeof(Key)) - 1) * digitBits; shift >= 0; shift -= digitBits) {
     std::array<int64_t, radix> counts{};
-    for (uint64_t key : keys)
-      if (uint64_t digit = (key ^ cutoff) >> shift; digit < radix)
-        ++counts[digit];
-    uint64_t digit = 0;
+    auto count = [&](Key key) { ++counts[(key ^ cutoff) >> shift]; };
+    // All keys have a first digit, but few agree with the cutoff in it.
+    if (shift + digitBits >= 8 * int{sizeof(Key)})
+      std::ranges::for_each(keys, count);
+    else
+      forEachKey([=](Key key) { return Key(key ^ cutoff) >> shift < radix; },
+                 [&](int64_t position) { count(keys[position]); });
+    Key digit = 0;
     for (; counts[digit] < ties; ++digit)
       ties -= counts[digit];
     cutoff |= digit << shift;
   }
-  for (int64_t position = 0; position < std::ssize(keys); ++position)
-    if (keys[position] < cutoff || (keys[position] == cutoff && ties-- > 0))
-      *lowest++ = {keys[position], position};
+  forEachKey([=](Key key) { return key <= cutoff; },
+             [&](int64_t position) {
+               if (keys[position] < cutoff || ties-- > 0)
+                 *lowest++ = {keys[position], position};
+             });
 }
 
 template <typename Key>
@@ -86,23 +111,40 @@ template <typename Key>
 void run(const Job<Key> &job, void *scratch, Workers &workers) {
   if (job.kept() == 0)
     return;
-  if (job.kept() <= mostCompared)
+  if (job.kept() <= (job.kept() < job.length.live() ? mostCompared : longestCompared))
     return Split(workers, job.rows.live(), job.length.live()).forEach([&](int64_t, Interval rows) {
       for (int64_t row = rows.begin; row < rows.end; ++row)
         sortByComparing(job, row);
     });
   ScratchCarver carver(scratch);
-  RadixSort<Item> sort(carver, job.kept());
-  for (int64_t row = 0; row < job.rows.live(); ++row)
-    sortByDigits(job, row, sort, workers);
+  int64_t rows = job.rows.live(), room = cpuSortRoom(rows, job.kept());
+  RadixSort<Item> sort(carver, room);
+  int64_t parts = std::min(Split(workers, rows, job.length.live() * Split::scatteredCost).parts(),
+                           room / job.kept());
+  // Threads take whole rows, unless more of them could share each row.
+  if (parts <= Split(workers, job.kept()).parts()) {
+    for (int64_t row = 0; row < rows; ++row)
+      sortByDigits(job, row, sort, workers);
+    return;
+  }
+  workers.forEach(parts, [&](int64_t part) {
+    Alone alone;
+    Interval share = evenShare(rows, parts, part);
+    for (int64_t row = share.begin; row < share.end; ++row)
+      sortByDigits(job, row, sort.share(part, job.kept()), alone);
+  });
+}
+
+int64_t scratchFor(int64_t rows, int64_t kept) {
+  return scratchBytesOf<RadixSort<Item>>(cpuSortRoom(rows, kept));
 }
 
 int64_t sortScratch(const ScratchQuery &query) {
-  return scratchBytesOf<RadixSort<Item>>(query.capacities[1]);
+  return scratchFor(query.capacities[0], query.capacities[1]);
 }
 
 int64_t topKScratch(const ScratchQuery &query) {
-  return scratchBytesOf<RadixSort<Item>>(std::min(query.capacities[1], query.capacities[2]));
+  return scratchFor(query.capacities[0], std::min(query.capacities[1], query.capacities[2]));
 }
 
 void runSort(const Operands &operands, Workers &workers) {

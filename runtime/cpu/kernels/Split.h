@@ -11,6 +11,8 @@ namespace sluice::runtime::cpu {
 class Split {
 public:
   static constexpr int64_t maxParts = 32;
+  /// What an element costs if its place comes from the data.
+  static constexpr int64_t scatteredCost = 8;
 
   template <typename T>
   using PerPart = std::array<T, maxParts>;

@@ -13,6 +13,10 @@ Bytes realBound(const ScratchQuery &query) {
   return std::max(scratch.onCpu(), scratch.gpuWorkArea() + scratch.complexBatch());
 }
 
+Bytes toRealBound(const ScratchQuery &query) {
+  return std::max<Bytes>(realBound(query), FourierScratch(query).toRealOnCpu());
+}
+
 constexpr uint32_t allButBatch = 0b11110;
 
 // (x[batch, p, r, n]) -> (y[batch, p, r, n]); extents batch, p, r, n. Transforms the last three
@@ -26,7 +30,7 @@ const Registered<Signature> fromReal({"rfft", "F", "C", 4, 0, realBound, allButB
 
 // Likewise, (x[batch, p, r, bins]) -> (y[batch, p, r, n]); extents batch, p, r, n, bins.
 // It inverts the `SymmetricSpectra` of x.
-const Registered<Signature> toReal({"irfft", "C", "F", 5, 0, realBound, allButBatch});
+const Registered<Signature> toReal({"irfft", "C", "F", 5, 0, toRealBound, allButBatch});
 
 } // namespace
 } // namespace sluice::runtime

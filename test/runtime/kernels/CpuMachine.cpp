@@ -1,4 +1,5 @@
 #include "runtime/cpu/kernels/Library.h"
+#include "runtime/cpu/kernels/Vectors.h"
 #include "test/runtime/kernels/Machine.h"
 
 #include <algorithm>
@@ -47,6 +48,9 @@ class CpuMachine final : public Machine {
 
 } // namespace
 
-std::unique_ptr<Machine> openCpu() { return std::make_unique<CpuMachine>(); }
+std::unique_ptr<Machine> openCpu(int highestLevel) {
+  cpu::kernelLevel = std::min(cpu::processorLevel(), highestLevel);
+  return std::make_unique<CpuMachine>();
+}
 
 } // namespace sluice::runtime::test

@@ -96,6 +96,13 @@ TEST_P(Fft, SmoothAndPrimeLengths) {
     check<double>(2, {1, 1, length});
 }
 
+TEST_P(Fft, LinesAloneAndInBundles) {
+  for (int64_t length : {32, 33, 64, 66, 90, 96, 512})
+    check<float>(11, {1, 1, length});
+  check<float>(1, {1, 50, 19});
+  check<float>(1, {1, 2160, 2});
+}
+
 TEST_P(Fft, SeveralAxes) {
   for (SignalShape shape : {SignalShape{1, 4, 6}, {1, 7, 5}, {3, 4, 2}, {2, 1, 8}, {4, 3, 1}})
     check<double>(2, shape);

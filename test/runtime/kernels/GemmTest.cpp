@@ -56,7 +56,7 @@ TEST_P(Gemm, EveryLayout) {
 }
 
 TEST_P(Gemm, EmptyAndTileEdges) {
-  for (int64_t size : {0, 1, 63, 64, 65, 130}) {
+  for (int64_t size : {0, 1, 63, 96, 97, 128, 129, 260}) {
     check<float>({1, size, 70, 66, {}, {}});
     check<float>({2, 66, size, 70, {FactorLayout::transposed}, {}});
     check<double>({1, 70, 66, size, {}, {FactorLayout::transposed}});

@@ -20,9 +20,9 @@ struct Setting {
 inline void PrintTo(const Setting &setting, std::ostream *out) { *out << setting.name; }
 
 inline constexpr std::array settings = {
-    Setting{"CpuExact", openCpu, Layout::Exact},
-    Setting{"CpuSnug", openCpu, Layout::Snug},
-    Setting{"CpuRoomy", openCpu, Layout::Roomy},
+    Setting{"CpuExact", [] { return openCpu(4); }, Layout::Exact},
+    Setting{"CpuSnug", [] { return openCpu(3); }, Layout::Snug},
+    Setting{"CpuRoomy", [] { return openCpu(1); }, Layout::Roomy},
     Setting{"CudaExact", [] { return openCuda(0); }, Layout::Exact},
     Setting{"CudaSnug", [] { return openCuda(0); }, Layout::Snug},
     Setting{"CudaRoomy", [] { return openCuda(0); }, Layout::Roomy},

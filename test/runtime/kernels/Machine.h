@@ -22,7 +22,8 @@ public:
   virtual void run(std::string_view kernel, const Operands &) = 0;
 };
 
-std::unique_ptr<Machine> openCpu();
+/// Kernels use the vectors of no higher x86-64 level than this.
+std::unique_ptr<Machine> openCpu(int highestLevel);
 
 /// Null without a GPU. Kernels are told of `multiprocessors`, or of the true number if it is zero.
 std::unique_ptr<Machine> openCuda(int multiprocessors);
