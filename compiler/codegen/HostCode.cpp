@@ -1,6 +1,7 @@
 #include "compiler/codegen/Codegen.h"
 #include "compiler/codegen/HostKernels.h"
 #include "compiler/codegen/HostLinker.h"
+#include "compiler/codegen/HostMath.h"
 #include "compiler/codegen/Machine.h"
 #include "compiler/codegen/ToLlvm.h"
 
@@ -35,14 +36,14 @@ void addEntry(llvm::Function &kernel) {
                                                  entryName(kernel.getName()), kernel.getParent());
   builder.SetInsertPoint(llvm::BasicBlock::Create(kernel.getContext(), "", entry));
   llvm::SmallVector<llvm::Value *> arguments;
-  for (llvm::Argument &parameter : llvm::drop_end(kernel.args(), 2)) {
+  for (llvm::Argument &parameter : llvm::drop_end(kernel.args(), 3)) {
     // A buffer that a kernel writes overlaps no other.
     if (parameter.getType()->isPointerTy())
       parameter.addAttr(llvm::Attribute::NoAlias);
     llvm::Value *slot = builder.CreateConstGEP1_64(word, entry->getArg(0), parameter.getArgNo());
     arguments.push_back(builder.CreateLoad(parameter.getType(), slot));
   }
-  arguments.append({entry->getArg(1), entry->getArg(2)});
+  arguments.append({entry->getArg(1), entry->getArg(2), entry->getArg(0)});
   builder.CreateCall(&kernel, arguments);
   builder.CreateRetVoid();
 }
@@ -65,6 +66,7 @@ mlir::LogicalResult generateHostCode(Kernels kernels, format::ProgramT &program)
     function.setDoesNotThrow();
 
   uint8_t level = hostLevel();
+  inlineElementaryFunctions(*code, /*hasFma=*/level >= 3);
   Machine machine{"x86_64-unknown-linux-gnu",
                   level == 1 ? "x86-64" : "x86-64-v" + std::to_string(level), "",
                   llvm::CodeGenFileType::ObjectFile};
