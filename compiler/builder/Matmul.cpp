@@ -37,7 +37,8 @@ public:
       return graph.reshape(product, sizes);
     }
     Values flat = spliced(sizes, 0, std::ssize(batch), {Sizes(w).product(batch)});
-    Factor left = flatten(factorOf(x));
+    // `linalg` lets a batch share a matrix only if it is not transposed.
+    Factor left = rankOf(x) == 2 ? Factor{x} : flatten(factorOf(x));
     Value product = writeGemm(left, flatten(factorOf(y)), flat);
     return batch.size() == 1 ? product : graph.reshape(product, sizes);
   }
@@ -89,11 +90,9 @@ private:
     return source.isValid() ? Factor{source, true} : Factor{array};
   }
 
-  /// With one axis for the batch, or with none if all its products share the matrix.
+  /// With one axis for the batch.
   Factor flatten(Factor factor) {
     int64_t rank = rankOf(factor.array);
-    if (rank == 2)
-      return factor;
     Shape own = between(axesOf(factor.array), 0, rank - 2);
     // The product itself checks the length of a single axis.
     if (batch.size() == 1 && own[0] != 1)

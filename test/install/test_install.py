@@ -2,8 +2,7 @@
 
 import pytest
 
-from bench.binding import EXAMPLES
-from bench.c_api import BUILD
+from bench.paths import BUILD, EXAMPLES
 from support.commands import PULL, execute
 
 pytestmark = pytest.mark.skipif(
@@ -48,21 +47,12 @@ def test_nothing_is_loaded_from_the_build_folder(whole):
         assert str(BUILD) not in libraries
 
 
-def test_a_cpp_program_links_the_compiler_where_it_is_installed(whole, runtime, tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text("""
-        cmake_minimum_required(VERSION 3.25)
-        project(User CXX)
-        find_package(Sluice 0.1 REQUIRED COMPONENTS Compiler)
-        add_executable(user user.cpp)
-        target_link_libraries(user PRIVATE Sluice::compiler)""")
-    (tmp_path / "user.cpp").write_text("""
-        #include <sluice/compiler.h>
-        int main() {
-          return !sluice::CompileCache().compile("func.func @f() { return }", {}).output;
-        }
-        """)
-    refusal = configure(tmp_path, tmp_path / "refused", runtime, status=1)
+def test_a_cpp_program_builds_compiles_and_runs_a_graph(whole, runtime, tmp_path):
+    refusal = configure(EXAMPLES / "cpp", tmp_path / "refused", runtime, status=1)
     assert "Compiler is not installed" in refusal.stderr
-    configure(tmp_path, tmp_path / "built", whole)
-    execute("cmake", "--build", tmp_path / "built")
-    execute(tmp_path / "built" / "user")
+    configure(EXAMPLES / "cpp", tmp_path, whole)
+    execute("cmake", "--build", tmp_path)
+    for _ in ("compiles", "finds the entry"):
+        printed = execute(tmp_path / "confident", tmp_path / "cache").stdout
+        assert printed == "row 0: class 1\nrow 3: class 2\n"
+        assert len(list((tmp_path / "cache").iterdir())) == 1

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bench.c_api import BUILD, REPOSITORY
+from bench.paths import BUILD, REPOSITORY
 from support.checks import assert_same
 from support.commands import PULL, execute
 
