@@ -19,9 +19,10 @@ def embedding(
 ) -> Any:
     """Pooled lookup, logistic loss, clipped row-sparse gradient, and lazy AdamW in place."""
     logits = nn.embedding_bag(table, ids) @ head
-    loss = np.mean(np.maximum(logits, 0) - logits * labels + np.log1p(np.exp(-abs(logits))))
     residual = (nn.sigmoid(logits) - labels) / labels.shape[0]
-    gradient = nn.embedding_bag_grad(residual[:, None] * head, ids, table.shape[0])
+    pooled_gradient = residual[:, None] * head
+    loss = np.mean(np.maximum(logits, 0) - logits * labels + np.log1p(np.exp(-abs(logits))))
+    gradient = nn.embedding_bag_grad(pooled_gradient, ids, table.shape[0])
     # A norm that is not finite gives 0 or NaN, and AdamW skips the step.
     scale = np.minimum(1 / np.linalg.norm(gradient.values), 1)
     sluice.optim.adamw(table, gradient, m, v, scale=scale, eta=1e-3, decay=0.01)

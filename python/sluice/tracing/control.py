@@ -98,6 +98,8 @@ class _Loop:
         return trees.rebuild(self.structure, iter(leaves))
 
     def trace_body(self, body: Callable[[Any], Any], values: list[Value]) -> list[Value]:
+        # The builder may ask for the body several times, and then asks for the condition.
+        self.regions.forget_callbacks()
         own, carried = self.regions.split(values)
         leaves: list[Any] = []
         with self.regions.enter(carried):

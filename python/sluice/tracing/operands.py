@@ -2,14 +2,14 @@
 
 import operator
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
 from sluice._holders import Csr, RowSparse
 from sluice._native.builder import Value
 from sluice.tracing.cells import Traced, cell_of
-from sluice.tracing.trace import error, graph
+from sluice.tracing.trace import current, error, graph
 
 # A traced array, a NumPy or SciPy array, a number, or nested lists of those.
 Operand: TypeAlias = Any
@@ -132,6 +132,21 @@ def describe(value: Value) -> str:
     shape = ", ".join("?" if size == DYNAMIC else str(size) for size in value.shape)
     storage = "" if value.storage in ("dense", "state") else f"{value.storage} "
     return f"{storage}{value.dtype}[{shape}]"
+
+
+def need_value(x: Traced, use: str) -> NoReturn:
+    """Traces again, with the sizes or the int arguments that `x` follows from as constants."""
+    cell, trace = cell_of(x), current()
+    if cell.first.is_weak:
+        axes = frozenset(unknown for unknown in trace.unknowns if unknown[1] is not None)
+        guess = axes or frozenset(trace.unknowns)
+        if wanted := guess if cell.unknowns is None else cell.unknowns:
+            trace.fix(wanted)
+    raise error(
+        f"{use} needs the value of {describe(cell.first)}, which is known only at run time. Use"
+        " sluice.cond, sluice.while_loop or np.where to branch, x.shape[0] for a length, or name"
+        " an argument in jit(static=...)"
+    )
 
 
 def _holds_traced(parts: Iterable[Any]) -> bool:

@@ -24,11 +24,17 @@ class Regions:
         self.trace = current()
         self.location: Location = user_location()
         self.updated: list[Cell] = []
+        self.callbacks = dict(self.trace.callbacks)
 
     def write(self, op: Callable[[], Result]) -> Result:
         while True:
+            self.forget_callbacks()
             with contextlib.suppress(_Again):
                 return op()
+
+    def forget_callbacks(self) -> None:
+        """Frees the names that a discarded pass took."""
+        self.trace.callbacks = dict(self.callbacks)
 
     def again(self) -> None:
         raise _Again

@@ -6,7 +6,7 @@ import contextlib
 import functools
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -20,10 +20,11 @@ from sluice.tracing.operands import (
     array_of,
     describe,
     dtype_name,
+    need_value,
     strong,
     value_of,
 )
-from sluice.tracing.trace import Unknowns, current, error, graph
+from sluice.tracing.trace import Unknowns, error, graph
 from sluice.tracing.trees import is_label
 
 _ARITHMETIC = {"add", "subtract", "multiply", "negative", "positive", "absolute", "invert"}
@@ -166,10 +167,10 @@ class Tracer(Traced):
         return wrap(graph().cast_storage(value_of(self), "dense"))
 
     def item(self) -> Any:
-        return self._concrete("item()")
+        return need_value(self, "item()")
 
     def tolist(self) -> Any:
-        return self._concrete("tolist()")
+        return need_value(self, "tolist()")
 
     def __getitem__(self, key: Any) -> Any:
         cell = cell_of(self)
@@ -196,25 +197,25 @@ class Tracer(Traced):
         if not self.ndim:
             raise TypeError("len() of a traced scalar")
         size = self.shape[0]
-        return int(size._concrete("len()") if isinstance(size, Tracer) else size)
+        return int(need_value(size, "len()") if isinstance(size, Tracer) else size)
 
     def __iter__(self) -> Iterator[Tracer]:
         return (self[row] for row in range(len(self)))
 
     def __bool__(self) -> bool:
-        return bool(self._concrete("`if`, `while`, `and`, `or` or `not`"))
+        return bool(need_value(self, "`if`, `while`, `and`, `or` or `not`"))
 
     def __index__(self) -> int:
-        return operator.index(self._concrete("a Python int"))
+        return operator.index(need_value(self, "a Python int"))
 
     def __int__(self) -> int:
-        return int(self._concrete("int()"))
+        return int(need_value(self, "int()"))
 
     def __float__(self) -> float:
-        return float(self._concrete("float()"))
+        return float(need_value(self, "float()"))
 
     def __round__(self, digits: int | None = None) -> Any:
-        return round(self._concrete("round()"), digits)
+        return round(need_value(self, "round()"), digits)
 
     def __divmod__(self, other: Operand) -> tuple[Tracer, Tracer]:
         return self // other, self % other
@@ -224,7 +225,7 @@ class Tracer(Traced):
 
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         if cell_of(self).first.is_weak:
-            self._concrete("a NumPy array")
+            need_value(self, "a NumPy array")
         raise error(
             f"cannot make a NumPy array of the traced {describe(self._cell.first)}. Use"
             " sluice.asarray for np.asarray and np.array, and on a constant that cannot take traced"
@@ -253,20 +254,6 @@ class Tracer(Traced):
             return result
         ufuncs.store(target_of(out), value_of(result))
         return out
-
-    def _concrete(self, use: str) -> NoReturn:
-        """Traces again with the sizes or the int arguments that this follows from as constants."""
-        cell, trace = cell_of(self), current()
-        if cell.first.is_weak:
-            sizes = frozenset(unknown for unknown in trace.unknowns if unknown[1] is not None)
-            guess = sizes or frozenset(trace.unknowns)
-            if wanted := guess if cell.unknowns is None else cell.unknowns:
-                trace.fix(wanted)
-        raise error(
-            f"{use} needs the value of {describe(cell.first)}, which is known only at run time. Use"
-            " sluice.cond, sluice.while_loop or np.where to branch, x.shape[0] for a length, or"
-            " name an argument in jit(static=...)"
-        )
 
 
 def wrap(value: Value, *, is_array: bool = False) -> Tracer:

@@ -86,6 +86,7 @@ def test_python_values_of_sizes_and_ints_get_their_own_programs():
 
     # NumPy swallows what its own conversions raise.
     derived = sluice.jit(lambda x: x + np.arange((x + 1).shape[0]) + np.ones(x.shape))
+    check(sluice.jit(lambda x: x[5:].squeeze()), "cpu", X)
     check(derived, "cpu", X)
     check(derived, "cpu", X[:4])
 

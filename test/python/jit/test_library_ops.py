@@ -209,6 +209,26 @@ def test_the_store_and_placement(device, rng):
     assert [one.on_host for one in (*program.arguments[:2], *program.results)] == [1, 0, 0, 1]
 
 
+def test_a_callback_in_a_loop_keeps_its_name_in_the_saved_program(tmp_path):
+    def halve(x):
+        return x / 2
+
+    def is_large(x):
+        return x > 1
+
+    @sluice.jit
+    def step(x):
+        return sluice.while_loop(
+            lambda y: sluice.callback(is_large, y, returns=False),
+            lambda y: sluice.callback(halve, y, returns=y),
+            x,
+        )
+
+    step.save(tmp_path / "step.slx", 6.0)
+    callbacks = {"halve": halve, "is_large": is_large}
+    assert sluice.load(tmp_path / "step.slx", callbacks=callbacks)(6.0).item() == 0.75
+
+
 def test_callbacks(device):
     seen = []
 

@@ -1,6 +1,8 @@
+import ml_dtypes
 import numpy as np
 import pytest
 
+import sluice
 from support.tracing import check, of_lines
 
 
@@ -45,6 +47,12 @@ def test_elementwise_functions(device, rng):
     x = rng.standard_normal((4, 5), np.float32)
     x[1, :3] = np.nan, np.inf, -np.inf
     check(function, device, x, rng.integers(0, 5, (4, 5)))
+
+
+def test_bfloat16(device):
+    constant = np.array([0.5, 3], ml_dtypes.bfloat16)
+    function = sluice.jit(lambda x: (x * constant + np.ones_like(x)).astype(x.dtype))
+    check(function, device, np.array([[1, 2], [-4, 8]], ml_dtypes.bfloat16))
 
 
 def test_reductions(device, rng):

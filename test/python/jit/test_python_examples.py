@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import sluice
-from bench.binding import EXAMPLES
+from bench.paths import EXAMPLES
 from support.detection import detect_step
 from support.embeddings import embedding_step, skewed_ids
 from support.references import filter_step, logistic_step, random_csr
@@ -84,6 +84,29 @@ def test_a_workload_compiles_about_as_well_as_its_handwritten_twin(name, rng):
     written = json.loads(sluice.compile(EXAMPLES / f"{name}.mlir").explain("json"))
     assert traced["host_syncs"] == []
     assert traced["kernels"] <= written["kernels"] + 1
+
+
+def test_the_embedding_step_in_plain_numpy(device, rng):
+    @sluice.jit(max_host_syncs=0)
+    def step(table, m, v, head, ids, labels):
+        logits = table[ids].sum(1) @ head
+        residual = (1 / (1 + np.exp(-logits)) - labels) / labels.shape[0]
+        rows, slot = np.unique(ids, return_inverse=True)
+        grad = sluice.zeros((rows.shape[0], table.shape[1]), table.dtype)
+        np.add.at(grad, slot, residual[:, None, None] * head)
+        norm = np.linalg.norm(grad)
+
+        def update():
+            g = grad * np.minimum(1 / norm, 1)
+            m[rows] = 0.9 * m[rows] + 0.1 * g
+            v[rows] = 0.999 * v[rows] + 0.001 * g * g
+            table[rows] -= 1e-3 * (m[rows] / (np.sqrt(v[rows]) + 1e-8) + 0.01 * table[rows])
+
+        sluice.cond(np.isfinite(norm), update)
+        return np.mean(np.logaddexp(0, logits) - logits * labels)
+
+    arguments, reference = embedding(rng)
+    check(step, device, *arguments, reference=reference)
 
 
 def test_the_readme_example(capsys):

@@ -17,6 +17,7 @@ from sluice.tracing.operands import (
     axes_in,
     axis_in,
     kind_of,
+    need_value,
     shape_of,
     sizes,
     value_of,
@@ -83,6 +84,10 @@ def expand_dims(a: Operand, axis: Axis) -> Tracer:
 
 @implements(np.squeeze)
 def squeeze(a: Operand, axis: Axis = None) -> Tracer:
+    # Only an argument's open sizes are known not to be 1.
+    if axis is None and cell_of(a).argument is None:
+        for size in filter(lambda size: isinstance(size, Tracer), a.shape):
+            need_value(size, "squeeze() with no axis")
     axes = None if axis is None else axes_in(axis, a.ndim)
     return _reshaped(a, lambda x: graph().squeeze(x, axes))
 
