@@ -56,7 +56,8 @@ def _check_mixed_embedding(run: Run, inputs: Tensors, _slack: float) -> None:
     rows = _watched_rows(states[0], ids)
     before = [state[rows] for state in states]
     expected = [state.clone() for state in before]
-    (loss,) = mixed_embedding_step(*expected, head, torch.searchsorted(rows, ids), labels)
+    batch: Tensors = head, torch.searchsorted(rows, ids), labels
+    (loss,) = mixed_embedding_step(*expected, *batch)
     assert_close(run()[0], loss, rtol=1e-2, atol=1e-6)
     after = [state[rows] for state in states]
     assert_close(after[0], after[1].to(after[0].dtype), rtol=0, atol=0)

@@ -83,7 +83,11 @@ def _find_library() -> str:
 
 @functools.cache
 def _cupti() -> ctypes.CDLL:
-    library = ctypes.CDLL(_find_library())
+    try:
+        # A second copy in the process would lock out the one that PyTorch has loaded.
+        library = ctypes.CDLL(_LIBRARY, os.RTLD_NOLOAD)
+    except OSError:
+        library = ctypes.CDLL(_find_library())
     library.cuptiSubscribe.argtypes = (POINTER(c_void_p), _Callback, c_void_p)
     library.cuptiEnableDomain.argtypes = (c_uint32, c_void_p, c_int)
     library.cuptiUnsubscribe.argtypes = (c_void_p,)

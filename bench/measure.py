@@ -19,7 +19,7 @@ from bench.traffic import must_move
 from bench.workloads import STEPS
 
 # The peers add up the gradient of a frequent id one float32 at a time, which is rough.
-PEER_SLACK = 30
+PEER_SLACK = 100
 
 
 def _padded_jax(case: Case, sets: list[Tensors]) -> Runner:

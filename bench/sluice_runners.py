@@ -14,12 +14,11 @@ from bench.figures import Finding
 from bench.inputs import Tensors
 from bench.paths import EXAMPLES
 from bench.runner import Runner
+from bench.traced import mixed_embedding
 
 
 def _compile(case: Case, **options: Any) -> Any:
     if case.step == "mixed_embedding":
-        from bench.traced import mixed_embedding
-
         return sluice.jit(mixed_embedding, **options)
     path = EXAMPLES / f"{case.workload}.mlir"
     if case.table_type == "bfloat16":

@@ -22,7 +22,7 @@ def pull_inputs(rng, fraction):
 
 def filter_inputs(rng, fraction):
     x = rng.standard_normal((16384, 64), np.float32)
-    return x, rng.random(len(x), np.float32), np.float32(fraction)
+    return x, rng.random(len(x), np.float32), np.array(fraction, np.float32)
 
 
 def logistic_inputs(rng, fraction):
@@ -94,6 +94,11 @@ def steady_inputs(program, workload):
     yield from input_sets[WARM_UP_STEPS:]
 
 
+def but_one_query(calls):
+    """A call may ask once, without waiting, whether an earlier one's arguments can go."""
+    return calls - Counter(["cuEventQuery"])
+
+
 def count_step(program, inputs):
     """The calls that start a step, those that collect it, and a digest of its first result."""
     with driver_calls() as starting:
@@ -101,7 +106,7 @@ def count_step(program, inputs):
     with driver_calls() as collecting:
         program.wait()
         shape = result.shape
-    return starting, collecting, hash((shape, result.numpy().tobytes()))
+    return but_one_query(starting), collecting, hash((shape, result.numpy().tobytes()))
 
 
 def test_a_step_is_one_graph_launch(workload):
@@ -120,7 +125,7 @@ def test_a_blocking_step_adds_only_the_wait_for_its_results(workload):
     for inputs in steady_inputs(program, workload):
         with driver_calls() as calls:
             program(*inputs)
-        assert totals(calls) == Totals(graph_launches=1, host_syncs=1), calls
+        assert totals(but_one_query(calls)) == Totals(graph_launches=1, host_syncs=1), calls
 
 
 def test_eager_sync_stops_the_host(workload):
