@@ -16,11 +16,12 @@ ROW_HEIGHT = 23
 # An image cannot know its page's theme, so it brings its own ground.
 STYLE = """
 text { font: 13px system-ui, "Segoe UI", Helvetica, Arial, sans-serif; fill: #1f2328 }
-.title { font-size: 16px; font-weight: 600 } .ratio { font-weight: 600 } .note { fill: #59636e }
+.title { font-size: 16px; font-weight: 600 } .note { fill: #59636e }
+.ratio { font-weight: 600; stroke: #fff; stroke-width: 5px; paint-order: stroke }
 .ground { fill: #fff; stroke: #d1d9e0 } .grid { stroke: #d1d9e0 } .level { stroke: #59636e }
 .ahead { fill: #2a78d6 } .behind { fill: #d1571f }
 @media (prefers-color-scheme: dark) {
-  text { fill: #f0f6fc } .note { fill: #9198a1 } .level { stroke: #9198a1 }
+  text { fill: #f0f6fc } .note { fill: #9198a1 } .level { stroke: #9198a1 } .ratio { stroke: #0d1117 }
   .ground { fill: #0d1117; stroke: #3d444d } .grid { stroke: #3d444d } .ahead { fill: #4493f8 }
 }
 """

@@ -20,6 +20,7 @@ from bench.workloads import STEPS
 
 # The peers add up the gradient of a frequent id one float32 at a time, which is rough.
 PEER_SLACK = 100
+TIMED_STEPS = 400
 
 
 def _padded_jax(case: Case, sets: list[Tensors]) -> Runner:
@@ -52,7 +53,7 @@ def _check_and_time(name: str, case: Case, sets: list[Tensors]) -> Finding:
         finding["mismatch"] = " ".join(str(error).split())[:300] or "an assertion failed"
     # Where sizes differ, a median would hide the few that are slow.
     average = statistics.fmean if case.batch_changes else statistics.median
-    finding["us"] = average(sample_microseconds(runner.calls))
+    finding["us"] = average(sample_microseconds(runner.calls, steps=TIMED_STEPS))
     return finding | runner.memory()
 
 
