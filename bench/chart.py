@@ -21,7 +21,8 @@ text { font: 13px system-ui, "Segoe UI", Helvetica, Arial, sans-serif; fill: #1f
 .ground { fill: #fff; stroke: #d1d9e0 } .grid { stroke: #d1d9e0 } .level { stroke: #59636e }
 .ahead { fill: #2a78d6 } .behind { fill: #d1571f }
 @media (prefers-color-scheme: dark) {
-  text { fill: #f0f6fc } .note { fill: #9198a1 } .level { stroke: #9198a1 } .ratio { stroke: #0d1117 }
+  text { fill: #f0f6fc } .note { fill: #9198a1 } .level { stroke: #9198a1 }
+  .ratio { stroke: #0d1117 }
   .ground { fill: #0d1117; stroke: #3d444d } .grid { stroke: #3d444d } .ahead { fill: #4493f8 }
 }
 """
