@@ -1,19 +1,13 @@
 import functools
 import os
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from bench.binding import EXAMPLES, Context, compile_text, cuda_available
-from bench.c_api import BUILD
+from bench.paths import EXAMPLES
 from support.commands import sluice
-
-sys.path.insert(0, str(BUILD / "python"))
-CACHE = tempfile.TemporaryDirectory()
-os.environ["SLUICE_CACHE_DIR"] = CACHE.name
+from support.running import Context, compile_text, cuda_available
 
 
 @pytest.fixture(params=["cpu", "cuda"])

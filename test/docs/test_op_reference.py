@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from bench.c_api import REPOSITORY
+from bench.paths import REPOSITORY
 from support.commands import execute
 
 

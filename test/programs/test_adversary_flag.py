@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from bench.binding import compile_text
 from support.commands import run
 from support.plan_variants import variants_of
+from support.running import compile_text
 
 TWO_DEVICES = """func.func @f(%x: tensor<?xi64>) -> (tensor<?xi64> {graph.device = 1}) {
   %squares = arith.muli %x, %x : tensor<?xi64>
@@ -27,7 +27,7 @@ def results_of(tmp_path):
 def test_the_flag_exposes_a_missing_wait_and_nothing_else(results_of):
     program = compile_text(TWO_DEVICES)
     (broken,) = variants_of(program).broken.values()
-    assert all(result == [0, 1, 4, 9] for result in results_of(program.content))
+    assert all(result == [0, 1, 4, 9] for result in results_of(program))
     assert any(result != [0, 1, 4, 9] for result in results_of(broken))
 
 

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 
-from bench.binding import Context, compile_text
-from bench.c_api import Storage, Value
-from bench.values import tensor_at
 from support.checks import assert_close, assert_same
 from support.elements import ELEMENTS
+from support.running import Context, compile_text, window
 
 # Each has its body, the type of its result, and its reference.
 OPS = [
@@ -120,11 +118,7 @@ def test_an_argument_may_be_aligned_to_its_parts_only(device, rng, part):
       return %0, %z : !zs, !zs
     }}""")
     context, z = Context(program, device), random_numbers(rng, part, 100)
-    [memory] = context.upload(np.roll(z.view(ELEMENTS[part]), 1))
-    start = memory.view.values
-    shifted = tensor_at(start.data + z.itemsize // 2, start.device, z.dtype, [99])
-    context.bind(Value(Storage.DENSE, shifted))
-    with context.step() as results:
-        twice, copy = results.download()
+    [memory] = context.upload(np.roll(z.view(ELEMENTS[part]), 1).view(z.dtype))
+    twice, copy = context.step(window(memory, z.itemsize // 2, (99,)))
     assert_same(twice, 2 * z[:99])
     assert_same(copy, z[:99])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import CompileError, SluiceError
+from sluice import CompileError, Error
 from support.checks import assert_same
 
 NO_SYNC = "--max-host-syncs", "0"
@@ -34,7 +34,7 @@ def test_a_loop_that_shrinks_its_tensor_stays_on_the_device(build):
 @pytest.mark.parametrize("place", ["", "{graph.host}", "{graph.device = 1}"])
 def test_a_failed_check_ends_a_loop(build, place):
     sieve = build(SIEVE.replace("PLACE", place))
-    with pytest.raises(SluiceError, match="index 0 is out of range for an axis of size 0"):
+    with pytest.raises(Error, match="index 0 is out of range for an axis of size 0"):
         sieve(np.arange(2, 30), 2**62)
     assert_same(sieve(np.arange(2, 8), 1)[0], [3, 5, 7])
 
@@ -61,7 +61,7 @@ def test_only_the_branch_that_is_taken_checks_and_updates(build):
     )
     state = np.zeros(2, np.int64)
     run(state, np.arange(3), False)
-    with pytest.raises(SluiceError, match="axis 0 of 's' is 2 and axis 0 of 'x' is 3"):
+    with pytest.raises(Error, match="axis 0 of 's' is 2 and axis 0 of 'x' is 3"):
         run(state, np.arange(3), True)
     assert_same(state, [0, 0])
     run(state, np.array([4, 5]), True)
@@ -85,7 +85,7 @@ def test_carried_values_may_swap(build):
     x, y = np.array([1, 2]), np.array([0, 0])
     assert_same(fibonacci(0, 10, 1, x, y)[0], [89, 178])
     assert_same(fibonacci(2**31 - 4, 2**31 - 1, 2, x, y)[0], [2, 4])
-    with pytest.raises(SluiceError, match="the step must be positive, got 0"):
+    with pytest.raises(Error, match="the step must be positive, got 0"):
         fibonacci(0, 10, 0, x, y)
 
 

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from bench.c_api import SluiceError
-from bench.values import RowSparse
+from sluice import Error, RowSparse
 from support.checks import assert_same
 from support.elements import ELEMENTS, NARROW, assert_identical, every_value
 from support.spelling import NO_SYNC, program
@@ -171,7 +170,7 @@ def test_a_last_axis_that_holds_no_pair_fails_the_step(build, on_device):
       return %z : tensor<complex<f32>>
     }}""")
     for size in 0, 1, 3:
-        with pytest.raises(SluiceError, match=rf":4:12: graph.view_as_complex: .* is {size}"):
+        with pytest.raises(Error, match=rf":4:12: graph.view_as_complex: .* is {size}"):
             run(np.ones(size, np.float32), np.ones(size, bool))
     assert_same(run(np.array([1, 2], np.float32), np.ones(2, bool))[0], np.complex64(1 + 2j))
 

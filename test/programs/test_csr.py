@@ -1,11 +1,13 @@
 """Products and slices of CSR matrices."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
 
-from bench.binding import RowSparse, SluiceError
+from sluice import Error, RowSparse
 from support.checks import assert_same
 from support.row_sparse import assert_rows, densify, random_rows
 from support.sparse_steps import (
@@ -111,7 +113,7 @@ def test_products_check_their_operands(build, rng, operand):
 @pytest.mark.parametrize("ids", [[1, 0], [0, 2**40], [-(2**40), 0]])
 def test_a_malformed_row_sparse_factor_fails_the_step(build, ids):
     b, c = (RowSparse(np.array(ids), np.ones((2, 3), np.float32), rows) for rows in (4, 2))
-    with pytest.raises(SluiceError, match=r"mlir:1:\d+: 'b': row id"):
+    with pytest.raises(Error, match=r"mlir:1:\d+: 'b': row id"):
         products(build, RSP)(A, b, c)
 
 
@@ -224,7 +226,7 @@ def test_real_matrices(build, rng, shared_data, name):
     )
     expected, rows = entries.tocsr(), entries.shape[0]
     b = random_rows(rng, rows // 2, rows, 3)
-    b = b._replace(values=np.float64(b.values))
+    b = replace(b, values=np.float64(b.values))
 
     indices = [ids.astype(np.int64) for ids in (entries.row, entries.col)]
     a, part, y = step(*indices, entries.data, np.empty((*entries.shape, 0), bool), b)

@@ -3,7 +3,8 @@ import re
 import numpy as np
 import pytest
 
-from bench.binding import EXAMPLES, SluiceError
+from bench.paths import EXAMPLES
+from sluice import Error
 from support.checks import assert_close, assert_same
 from support.detection import detect_step, make_anchors, nms, propose
 from support.elements import ELEMENTS
@@ -72,11 +73,9 @@ def test_nms_with_a_mask_classes_and_a_limit(build, rng):
             boxes, valid = scatter(rng, *shape), rng.random(shape) < share
             rest = tied_scores(rng, *shape), valid, rng.integers(-1, 2, shape, np.int32), limit
             assert_all_same(run(boxes, 0.3, *rest), nms(boxes, 0.3, *rest))
-    with pytest.raises(
-        SluiceError, match=r":2:18: graph.nms: the limit must not be negative, got -3"
-    ):
+    with pytest.raises(Error, match=r":2:18: graph.nms: the limit must not be negative, got -3"):
         run(boxes, 0.3, *rest[:3], -3)
-    with pytest.raises(SluiceError, match="axis 1 of 'boxes' is 1099 and axis 1 of 's' is 1100"):
+    with pytest.raises(Error, match="axis 1 of 'boxes' is 1099 and axis 1 of 's' is 1100"):
         run(boxes[:, 1:].copy(), 0.3, *rest)
 
 
@@ -91,7 +90,7 @@ def test_nms_with_a_number_of_valid_boxes(build, rng, is_scored):
     for bad in (-1, 8):
         last = np.array([5, 5])
         message = f":2:18: graph.nms: the number of valid boxes must be in [0, 7], got {bad}"
-        with pytest.raises(SluiceError, match=re.escape(message)):
+        with pytest.raises(Error, match=re.escape(message)):
             run(scatter(rng, 2, 7), 0.5, tied_scores(rng, 2, 7), np.array([7, bad]), last)
         assert_same(last, [5, 5])
     for images, count in SHAPES:
@@ -184,7 +183,7 @@ def test_proposal_on_the_worked_example_and_on_bad_operands(build):
         ((deltas, deltas, info), "the fixed size is 2 and axis 1 of 'cls' is 4"),
         ([np.repeat(x, 2, 0) for x in (cls, deltas, info)], "the fixed size is 1 and .* is 2"),
     ]:
-        with pytest.raises(SluiceError, match=f":2:27: graph.proposal: .*{message}"):
+        with pytest.raises(Error, match=f":2:27: graph.proposal: .*{message}"):
             run(*operands)
     rois, scores, counts = run(cls, deltas, info)
     boxes = np.array([[0, 0, 0, 15, 15], [0, 36.9173, -2, 42.0827, 17], [0, 48, 0, 55, 15]])
@@ -213,7 +212,7 @@ def test_multi_proposal_of_a_number_of_images_that_is_on_the_device(build, rng):
     settings = {"pre_n": 150, "post_n": 20, "scales": [2.0]}
     run = build(proposal("multi_proposal", {"threshold": "%t", **settings}, prelude), *NO_SYNC)
     operands = feature_maps(rng, 30, 8, 9, 3, 16)
-    with pytest.raises(SluiceError, match="height nan"):
+    with pytest.raises(Error, match="height nan"):
         run(*(x * np.nan for x in operands), np.ones(30, bool), 0.5)
     for images, threshold in [(2, 0.3), (0, 0.5), (1, 0.01), (4, 0.9)]:
         mask = rng.permutation(30) < images

@@ -1,9 +1,11 @@
 """Embeddings, their gradients and segment sums."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from bench.binding import RowSparse, SluiceError
+from sluice import Error, RowSparse
 from support.checks import assert_close, assert_same
 from support.elements import small_integers
 from support.embeddings import FLOATS, skewed_ids
@@ -42,7 +44,7 @@ func.func @f(%dense: tensor<?x?xf32>, %sparse: !graph.rsp<?x?xf32>, %all: !ids, 
 
 def test_embedding_reads_dense_and_row_sparse_tables(build, rng):
     run = build(LOOKUP, *NO_SYNC)
-    with pytest.raises(SluiceError):
+    with pytest.raises(Error):
         run(densify(X), X, np.full((300, 3), 2**30, np.int32), np.ones(300, bool))
     for stored, width, kept in [(20, 8, 0.02), (0, 3, 1), (50, 1, 0.5), (20, 4, 0)]:
         table = random_rows(rng, stored, 50, width)
@@ -57,10 +59,10 @@ def test_embedding_reads_dense_and_row_sparse_tables(build, rng):
 def test_embedding_refuses_an_id_outside_the_table(build, bad):
     run, table, keep = build(LOOKUP, *NO_SYNC), np.ones((3, 2), np.float32), np.ones(1, bool)
     empty = RowSparse(np.zeros(0, np.int64), table[:0], 3)
-    with pytest.raises(SluiceError, match=f"7:8: graph.embedding: index {bad} is out of range"):
+    with pytest.raises(Error, match=f"7:8: graph.embedding: index {bad} is out of range"):
         run(table, empty, np.array([[bad]], np.int32), keep)
-    with pytest.raises(SluiceError, match=r"8:8: graph.embedding: index 2 is out of range"):
-        run(table, empty._replace(rows=2), np.array([[2]], np.int32), keep)
+    with pytest.raises(Error, match=r"8:8: graph.embedding: index 2 is out of range"):
+        run(table, replace(empty, rows=2), np.array([[2]], np.int32), keep)
     assert_same(run(table, empty, np.array([[0]], np.int32), keep)[0], table[None, :1])
 
 
@@ -154,7 +156,7 @@ def test_gradient_of_few_live_ids_and_of_bad_ones(build, rng, form):
     w, size = np.zeros((90, 4), np.float32), 30_000
     poison = np.full((size, 2, 4), np.nan, np.float32)
     for bad in 90, -1, 2**62:
-        with pytest.raises(SluiceError, match=f"8:12: graph.embedding_grad: index {bad} is out"):
+        with pytest.raises(Error, match=f"8:12: graph.embedding_grad: index {bad} is out"):
             run(w, poison, np.full((size, 2), [5, bad]), np.ones(size, bool))
         assert not w.any()
     for kept in 0.002, 0, 1:
@@ -207,7 +209,7 @@ def test_segment_sum_by_offsets_and_by_ids(build, rng):
 def test_segment_sum_refuses_bad_segments(build, bad_id, offsets, message):
     run, x = build(SEGMENTS, *NO_SYNC), np.ones((100, 1, 2), np.float32)
     ids, keep = np.zeros(100, np.int32), np.ones(100, bool)
-    with pytest.raises(SluiceError, match=message):
+    with pytest.raises(Error, match=message):
         run(x, ids + bad_id, keep, np.int32(offsets))
     assert run(x, ids, keep, np.int32([0, 100]))[1].tolist() == [[[100, 100]]]
 
@@ -228,7 +230,7 @@ def test_the_padding_must_be_a_row_of_a_dynamic_table(build, op, result):
     %flat = tensor.collapse_shape %ids [[0, 1]] : !ids into tensor<?xi64>
     %y = graph.{op} -> {result}"""
     run = build(types + program({"x": "!x", "ids": "!ids"}, body, y=result), *NO_SYNC)
-    with pytest.raises(SluiceError, match="padding 3 is out of range for a table of 3 rows"):
+    with pytest.raises(Error, match="padding 3 is out of range for a table of 3 rows"):
         run(np.ones((3, 2), np.float32), np.zeros((3, 1), np.int64))
     run(np.ones((4, 2), np.float32), np.zeros((4, 1), np.int64))
 
@@ -244,5 +246,5 @@ def test_a_negative_number_of_rows_is_named(build, op, name, result):
     arguments = {"x": "tensor<1x2xf32>", "ids": "tensor<1xi64>", "n": "index"}
     body = f"%y = graph.{op} %x, %ids {name} %n : tensor<1x2xf32>, tensor<1xi64> -> {result}"
     run = build(program(arguments, body, y=result))
-    with pytest.raises(SluiceError, match=f"{op}: {name} must not be negative, got -2"):
+    with pytest.raises(Error, match=f"{op}: {name} must not be negative, got -2"):
         run(np.ones((1, 2), np.float32), np.array([0]), -2)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from bench.binding import EXAMPLES, SluiceError
+from bench.paths import EXAMPLES
+from sluice import Error
 from support.checks import assert_close, assert_same
 from support.elements import small_integers
 from support.embeddings import (
@@ -111,7 +112,7 @@ def test_a_bad_id_changes_no_state_and_leaves_no_trace(build, rng, form):
     for bad in 20, -1, 2**31 - 1:
         full = form.inputs(rng, 300, 10, 4)
         full["ids"][1:], full["weights"][:], full["g"][:] = bad, np.nan, np.nan
-        with pytest.raises(SluiceError, match=f"12:12: graph.embedding_bag_grad: index {bad} is"):
+        with pytest.raises(Error, match=f"12:12: graph.embedding_bag_grad: index {bad} is"):
             run(*full.values())
         assert not full["later"].any()
     form.check(run, form.inputs(rng, 3, 10, 4, spare=len(full["keep"]) * 99 // 100))
@@ -121,9 +122,9 @@ def test_a_bad_id_changes_no_state_and_leaves_no_trace(build, rng, form):
 def test_malformed_offsets_and_unequal_sizes_fail_the_step(build, rng, form):
     run, inputs = build(form.program(), *NO_SYNC), form.inputs(rng, 2, 100, 4)
     for offsets, bad in ([5, 9, 200], 5), ([0, -(2**31), 200], -(2**31)), ([0, 9, 2**30], 2**30):
-        with pytest.raises(SluiceError, match=f"12:12: .* from 0 to 200, but one is {bad}$"):
+        with pytest.raises(Error, match=f"12:12: .* from 0 to 200, but one is {bad}$"):
             run(*{**inputs, "offsets": np.int32(offsets)}.values())
-    with pytest.raises(SluiceError, match="sizes must be equal"):
+    with pytest.raises(Error, match="sizes must be equal"):
         run(*{**inputs, "g": inputs["g"][:1]}.values())
     assert not inputs["later"].any()
     form.check(run, inputs)
@@ -152,7 +153,7 @@ def test_a_lookup_checks_its_ids_and_may_have_none(build):
     table = np.ones((3, 4), np.float32)
     assert_same(run(table, np.zeros(0, np.int64), np.zeros(3, np.int64))[0], 0 * table[:2])
     for rows in 3, 0:
-        with pytest.raises(SluiceError, match=f"5:12: .* index {rows} .* axis of size {rows}"):
+        with pytest.raises(Error, match=f"5:12: .* index {rows} .* axis of size {rows}"):
             run(table[:rows], np.array([rows]), np.array([0, 1]))
     assert_same(run(table, np.array([0]), np.array([0, 1]))[0], table[:1])
 
@@ -188,7 +189,7 @@ def test_the_example_skips_a_step_that_goes_wrong(example, rng):
     for spoiled in np.nan, np.inf, 1e30:
         example(*states, np.float32([1, 1, spoiled, 1]), ids, labels)
     example(*states, head, ids[:0], labels[:0])
-    with pytest.raises(SluiceError, match=r"graph.embedding_bag: index 50 is out of range"):
+    with pytest.raises(Error, match=r"graph.embedding_bag: index 50 is out of range"):
         example(*states, head, np.where(ids == ids[0, 0], 50, ids), labels)
     assert_same(np.array(states), [table, table, table**2])
     example(*states, head, ids, labels)

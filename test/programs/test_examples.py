@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from bench.binding import EXAMPLES, Context, SluiceError, Status, compile_file
+from bench.paths import EXAMPLES
+from sluice import CheckError, Error
 from support.checks import assert_close, assert_same
 from support.commands import FILTER, LOGISTIC, PULL, SPMM
 from support.references import filter_step, logistic_step, random_csr, softmax
+from support.running import Context, compile_file
 
 MODES = {
     "minimal": (["--max-host-syncs", "0"], True),
@@ -34,9 +36,8 @@ def test_pull_serves_every_size_from_one_context(load, rng):
 def test_pull_reports_an_id_out_of_range_and_carries_on(load, rng, rows, bad):
     pull = load(PULL)
     table = rng.standard_normal((10, 4), np.float32)
-    with pytest.raises(SluiceError) as failure:
+    with pytest.raises(CheckError) as failure:
         pull(table[:rows], np.array([bad, 3] if rows else [bad]))
-    assert failure.value.status == Status.CHECK_FAILED
     assert str(failure.value).endswith(
         f"pull.mlir:5:13: graph.take: index {bad} is out of range for an axis of size {rows}"
     )
@@ -93,7 +94,7 @@ def test_logistic_leaves_the_weights_alone_after_a_bad_column(load, rng):
     x = random_csr(rng, 8, 20, 3)
     bad = x.copy()
     bad.indices[5] = 20
-    with pytest.raises(SluiceError, match=r"mlir:7:13: graph.dot: column 20 is out of range"):
+    with pytest.raises(Error, match=r"mlir:7:13: graph.dot: column 20 is out of range"):
         step(w, bad, labels)
     assert_same(w, np.ones(20, np.float32))
     expected = logistic_step(w, x, labels)[0]
@@ -103,7 +104,7 @@ def test_logistic_leaves_the_weights_alone_after_a_bad_column(load, rng):
 
 def test_logistic_names_the_arguments_whose_sizes_disagree(load, rng):
     w = np.ones(20, np.float32)
-    with pytest.raises(SluiceError, match="axis 0 of 'x' is 8 and axis 0 of 'labels' is 7"):
+    with pytest.raises(Error, match="axis 0 of 'x' is 8 and axis 0 of 'labels' is 7"):
         load(LOGISTIC)(w, random_csr(rng, 8, 20, 3), np.ones(7, np.float32))
     assert_same(w, np.ones(20, np.float32))
 

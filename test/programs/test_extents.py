@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import CompileError, SluiceError
+from sluice import CompileError, Error
 from support.checks import assert_close, assert_same
 from support.spelling import NO_SYNC, program, state, tensor
 
@@ -82,7 +82,7 @@ def test_sizes_that_disagree_on_the_device_fail_the_step(build, flags):
     }""",
         *flags,
     )
-    with pytest.raises(SluiceError, match=r"6:14: arith.addi: .* one is 3 and another is 1"):
+    with pytest.raises(Error, match=r"6:14: arith.addi: .* one is 3 and another is 1"):
         run(np.array([1, 2, 3]), np.array([5, 5, 5]))
     assert_same(run(np.array([2, 1, 2]), np.array([30, 40]))[0], [31, 42])
 
@@ -103,7 +103,7 @@ def test_a_reshape_of_a_device_side_size_is_checked(build, flags):
         *flags,
     )
     assert_same(run(np.array([4, 3, 4, 2, 1]))[0], [[1, 2], [3, 4]])
-    with pytest.raises(SluiceError, match=r"tensor.expand_shape: .* one is 4 and another is 3"):
+    with pytest.raises(Error, match=r"tensor.expand_shape: .* one is 4 and another is 3"):
         run(np.array([1, 2, 3]))
 
 
@@ -118,7 +118,7 @@ def test_a_cast_to_a_static_size_is_checked(build, flags):
         *flags,
     )
     assert_same(run(np.array([8, 3, 8]))[0], [3, 8])
-    with pytest.raises(SluiceError, match="the fixed size is 2 and another is 1"):
+    with pytest.raises(Error, match="the fixed size is 2 and another is 1"):
         run(np.array([8]))
 
 
@@ -154,7 +154,7 @@ def test_a_size_with_no_bound_is_read_back(build):
     run = build(RANGE, "--max-host-syncs", "1")
     for n in (5, 0, 100_000):
         assert_same(run(n)[0], np.arange(n))
-    with pytest.raises(SluiceError, match="a size must not be negative, got -2"):
+    with pytest.raises(Error, match="a size must not be negative, got -2"):
         run(-2)
     with pytest.raises(CompileError, match=r"3:8: note: the host stops here: .* no input size"):
         build(RANGE, "--max-host-syncs", "0")
@@ -190,9 +190,9 @@ def test_a_promise_spares_the_sync_of_a_size_with_no_bound(build, body):
     arguments = {"sizes": "tensor<1xindex>", "one": "tensor<i64>", "s": state(0, "i64")}
     run, s = build(program(arguments, body, y=IDS), *NO_SYNC), np.array(0)
     for n in (101, 2**62):
-        with pytest.raises(SluiceError, match=f"_bound: the size is {n}, but .* at most 100"):
+        with pytest.raises(Error, match=f"_bound: the size is {n}, but .* at most 100"):
             run(np.array([n]), 1, s)
-    with pytest.raises(SluiceError, match="a size must not be negative, got -2"):
+    with pytest.raises(Error, match="a size must not be negative, got -2"):
         run(np.array([-2]), 1, s)
     assert s == 0
     for n in (100, 0, 7):
@@ -208,7 +208,7 @@ def test_a_promise_after_an_update_does_not_shorten_what_the_update_saw(build):
     graph.write %s, %sum : {state(0, "i64")}
     %y = graph.assume_bound %range at_most %limit : {IDS}"""
     run, s = build(program({"count": "index", "s": state(0, "i64")}, body, y=IDS)), np.array(0)
-    with pytest.raises(SluiceError, match="the size is 200, but was promised to be at most 100"):
+    with pytest.raises(Error, match="the size is 200, but was promised to be at most 100"):
         run(200, s)
     assert s == sum(range(200))
 
@@ -225,7 +225,7 @@ def test_a_promise_lowers_the_memory(build, rng):
     source = program({"x": "tensor<20000xi64>", "mask": "tensor<20000xi1>"}, body, y=pairs)
     run = build(source, *NO_SYNC, "--memory-limit", "1000000")
     x = rng.permutation(20_000)
-    with pytest.raises(SluiceError, match=r"4:12: graph.assume_bound: the size is 101, but"):
+    with pytest.raises(Error, match=r"4:12: graph.assume_bound: the size is 101, but"):
         run(x, x <= 100)
     for k in (100, 0, 3):
         assert_same(run(x, x < k)[0], np.broadcast_to(x[x < k, None], (k, k)))
@@ -240,7 +240,7 @@ def test_a_promise_on_a_later_axis(build, rng, flags):
     %y = graph.assume_bound %block axis -1 at_most %limit : {matrix}"""
     run = build(program({"x": matrix, "ids": IDS}, body, y=matrix), *flags)
     x = rng.integers(0, 99, (3, 9))
-    with pytest.raises(SluiceError, match="the size is 4, but was promised to be at most 3"):
+    with pytest.raises(Error, match="the size is 4, but was promised to be at most 3"):
         run(x, np.arange(4))
     assert_same(run(x, np.array([8, 2, 8, 8, 2]))[0], x[:, [2, 8]])
 

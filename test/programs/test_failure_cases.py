@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import SluiceError
+from sluice import Error
 from support.checks import assert_same
 from support.stall import LATE, LENGTH, STALL, VECTOR
 
@@ -54,6 +54,6 @@ def test_a_huge_size_is_refused_with_its_location(build, length, message):
       %y = tensor.splat %x[%n] : tensor<?xf32>
       return %y : tensor<?xf32>
     }""")
-    with pytest.raises(SluiceError, match=message):
+    with pytest.raises(Error, match=message):
         run(1.0, length)
     assert_same(run(1.0, 2)[0], np.ones(2, np.float32))

@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from bench.binding import EXAMPLES, CompileError, Context, SluiceError, compile_file, compile_text
-from bench.values import download_tensor
+from bench.paths import EXAMPLES
+from sluice import CompileError, Error
 from support.checks import assert_same
+from support.running import Context, compile_file, compile_text, window
 
 NO_SYNC = ("--max-host-syncs", "0")
 REFERENCES = {
@@ -91,6 +92,16 @@ def test_a_nan_stays_in_its_signal(build, rng, op):
         assert_transform(np.delete(y, 2, 0), op, np.delete(x, 2, 0))
 
 
+@pytest.mark.parametrize("length", [3, 15, 131, 4097])
+def test_real_signals_of_odd_length_keep_their_own_precision(build, rng, length):
+    scales = np.float32([1e30, 1e-30, 0, 1, 1e-10, 1e10, 1])[:, None]
+    x = signals(rng, "rfft", (7, length)) * scales
+    y = build(program("rfft"), *NO_SYNC)(x)[0]
+    assert not y[2].any()
+    scales[2] = 1
+    assert_transform(y / scales, "rfft", x / scales)
+
+
 def test_irfft_cuts_or_pads_to_any_length(build, rng):
     run = build(
         """func.func @f(%x: tensor<?x?xcomplex<f32>>, %like: tensor<?xf32>)
@@ -114,23 +125,18 @@ def test_irfft_leaves_its_input_alone(device):
     context = Context(compile_text(program("irfft", 2, "f64", "axes [0, 1]"), *NO_SYNC), device)
     ones = np.ones((2, 3), np.complex128)
     (x,) = context.upload(ones)
-    context.bind(x.view)
     for _ in range(2):
-        with context.step() as results:
-            np.testing.assert_allclose(results.download()[0], [[1, 0, 0, 0], [0] * 4], atol=1e-15)
-        assert_same(download_tensor(x.view.values), ones)
+        np.testing.assert_allclose(context.step(x)[0], [[1, 0, 0, 0], [0] * 4], atol=1e-15)
+        assert_same(x.numpy(), ones)
 
 
 def test_real_signals_need_not_be_aligned_like_complex_ones(device, rng):
     context = Context(compile_text(program("rfft", 1), *NO_SYNC), device)
     samples = signals(rng, "rfft", (65,))
     (x,) = context.upload(samples)
-    x.view.values.shape[0] = 64
     for start in [0, 1, 0]:
-        x.view.values.byte_offset = 4 * start
-        context.bind(x.view)
-        with context.step() as results:
-            assert_transform(results.download()[0], "rfft", samples[start : start + 64])
+        (spectrum,) = context.step(window(x, 4 * start, (64,)))
+        assert_transform(spectrum, "rfft", samples[start : start + 64])
 
 
 def masked(op, options=""):
@@ -159,7 +165,7 @@ def test_a_length_on_the_device_costs_one_explained_sync(build, rng):
         compile_text(source, *NO_SYNC)
     run = build(source, "--max-host-syncs", "1")
     x = signals(rng, "rfft", (50, 3))
-    with pytest.raises(SluiceError, match=r":3:\d+: graph.rfft: .* at least 1, got 0"):
+    with pytest.raises(Error, match=r":3:\d+: graph.rfft: .* at least 1, got 0"):
         run(x, np.zeros(50, bool))
     for count in [7, 50, 1]:
         keep = rng.permutation(50) < count
@@ -180,7 +186,7 @@ def test_a_bad_length_fails_the_step_before_a_later_update(build, rng):
     )
     x, last = signals(rng, "irfft", (4,)), np.zeros((), np.float32)
     for n, message in (0, ".* at least 1"), (-3, "n must not be negative"):
-        with pytest.raises(SluiceError, match=rf":3:\d+: graph.irfft: {message}, got {n}$"):
+        with pytest.raises(Error, match=rf":3:\d+: graph.irfft: {message}, got {n}$"):
             run(x, n, last)
         assert last == 0
     assert_transform(run(x, 7, last)[0], "irfft", x, s=[7])
@@ -191,7 +197,7 @@ def test_a_bad_length_fails_the_step_before_a_later_update(build, rng):
 def test_an_empty_transformed_axis_is_refused(build, rng, op, length):
     run = build(program(op), *NO_SYNC)
     message = f"graph.{op}: a transformed length must be at least 1, got 0"
-    with pytest.raises(SluiceError, match=re.escape(message)):
+    with pytest.raises(Error, match=re.escape(message)):
         run(signals(rng, op, (2, length)))
     x = signals(rng, op, (2, 4))
     assert_transform(run(x)[0], op, x)
@@ -221,17 +227,12 @@ def test_one_plan_serves_two_streams_and_two_contexts_at_once(device, graphs):
     compiled = compile_text(PAIR.format(place=""), *NO_SYNC)
     contexts = [Context(compiled, device, graphs) for _ in range(2)]
     ones = np.ones(65_537, np.complex64)
-    uploads = [
-        each.upload(ones * first, ones * 2) for each, first in zip(contexts, [1, 3], strict=True)
-    ]
-    for context, values in zip(contexts, uploads, strict=True):
-        context.bind(*(value.view for value in values))
 
     def repeat(context, first):
+        signals = context.upload(ones * first, ones * 2)
         for _ in range(100 if device == "cuda" else 1):
-            with context.step() as results:
-                for spectrum, value in zip(results.download(), [first, 2], strict=True):
-                    assert_constant_spectrum(spectrum, value)
+            for spectrum, value in zip(context.step(*signals), [first, 2], strict=True):
+                assert_constant_spectrum(spectrum, value)
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(repeat, contexts, [1, 3]))

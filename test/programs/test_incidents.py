@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from bench.binding import Context, Program, SluiceError, compile_text, cuda_available
-from bench.c_api import CUDA
-from bench.values import DeviceValue, download
+from sluice import Error, to_device
 from support.checks import assert_same
 from support.cuda_driver import Stream
 from support.plan_variants import variants_of
+from support.running import Context, address_of, compile_text, cuda_available
 from support.stall import LATE, LENGTH, STALL, VECTOR
 
 STATE = f"!graph.state<{LENGTH}xi64>"
@@ -75,7 +74,7 @@ INCIDENTS = {
 def is_right(context, incident, spins, seed):
     state, x = np.random.default_rng(seed).integers(1, LENGTH, (2, LENGTH))
     new_state, expected = incident.meaning(state.copy(), x)
-    with contextlib.suppress(SluiceError):
+    with contextlib.suppress(Error):
         results = context.run(state, x, spins)
         return all(map(np.array_equal, [state, *results], [new_state, *expected]))
     return False
@@ -102,7 +101,7 @@ def test_each_wait_is_what_keeps_the_result_right(device, name, graphs):
     unharmed = [
         dropped
         for dropped, content in broken.items()
-        if survives(Program(content), incident, device, graphs)
+        if survives(content, incident, device, graphs)
     ]
     assert unharmed == []
 
@@ -114,13 +113,13 @@ def test_the_callers_stream_follows_the_copy_and_no_other_does(graphs):
     zeros, x = np.zeros(LENGTH, np.int64), np.arange(LENGTH)
     context.run(zeros.copy(), x, 0)
     arguments = context.upload(zeros, x, STALL)
-    context.bind(*(argument.view for argument in arguments))
-    named_saw, other_saw = (DeviceValue(x + 1, CUDA) for _ in range(2))
-    external = arguments[0].view.values
-    with Stream() as named, Stream() as other, context.enqueue(named.handle):
-        other.copy(other_saw.view.values.data, external.data, x.nbytes)
-        named.copy(named_saw.view.values.data, external.data, x.nbytes)
+    named_saw, other_saw = (to_device(x + 1, "cuda") for _ in range(2))
+    external = address_of(arguments[0])
+    with Stream() as named, Stream() as other:
+        context.program(*arguments, stream=named.handle)
+        other.copy(address_of(other_saw), external, x.nbytes)
+        named.copy(address_of(named_saw), external, x.nbytes)
         other.synchronize()
         named.synchronize()
-    assert_same(download(named_saw.view), x)
-    assert_same(download(other_saw.view), zeros)
+    assert_same(named_saw.numpy(), x)
+    assert_same(other_saw.numpy(), zeros)

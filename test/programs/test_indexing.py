@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import SluiceError
+from sluice import Error
 from support.checks import assert_same
 from support.elements import ELEMENTS
 from support.spelling import NO_SYNC, program, state, tensor
@@ -38,12 +38,12 @@ def test_take_from_an_empty_axis_needs_empty_indices(build, mode):
     run = build(take(2, 1, f"mode {mode}"))
     x = np.zeros((0, 4), np.float32)
     assert_same(run(x, np.zeros(0, np.int64))[0], x)
-    with pytest.raises(SluiceError, match="index 2 is out of range for an axis of size 0"):
+    with pytest.raises(Error, match="index 2 is out of range for an axis of size 0"):
         run(x, np.array([2]))
 
 
 def test_take_checks_indices_even_when_rows_are_empty(build):
-    with pytest.raises(SluiceError, match="index 5 is out of range for an axis of size 3"):
+    with pytest.raises(Error, match="index 5 is out of range for an axis of size 3"):
         build(take(2, 1, ""))(np.zeros((3, 0), np.float32), np.array([1, 5]))
 
 
@@ -88,7 +88,7 @@ def test_a_bad_index_stops_later_updates(build):
     run = build(program({"x": IDS, "i": IDS, "s": state(1, "i64")}, body), *NO_SYNC)
     x, s = np.array([5, 6, 7]), np.array([0])
     for bad in (3, -4, 2**32, -(2**63)):
-        with pytest.raises(SluiceError, match=f"2:6: graph.take: index {bad} is out of range"):
+        with pytest.raises(Error, match=f"2:6: graph.take: index {bad} is out of range"):
             run(x, np.array([bad]), s)
         assert s[0] == 0
     run(x, np.array([0]), s)
@@ -173,7 +173,7 @@ def test_boolean_mask(build, rng, rank, mask_rank):
         mask = np.asarray(rng.random(x.shape[:mask_rank]) < kept)
         assert_same(run(x, mask)[0], x[mask])
     if mask_rank > 0:
-        with pytest.raises(SluiceError, match="0 of 'x' is 70001 and axis 0 of 'mask' is 70000"):
+        with pytest.raises(Error, match="0 of 'x' is 70001 and axis 0 of 'mask' is 70000"):
             run(x, mask[1:])
 
 
@@ -258,5 +258,5 @@ def test_an_index_that_llvm_would_leave_undefined_is_still_checked(build, index)
     }}""")
     ids = np.array([5, 9], np.int32)
     assert_same(run(np.array([7, 8], np.float32), ids)[0], np.array([7, 7], np.float32))
-    with pytest.raises(SluiceError, match="index 0 is out of range"):
+    with pytest.raises(Error, match="index 0 is out of range"):
         run(np.zeros(0, np.float32), ids)

@@ -1,11 +1,15 @@
 """The key-value store, with its entries on each kind of place."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from bench.binding import EXAMPLES, Context, SluiceError, compile_text
+from bench.paths import EXAMPLES
+from sluice import Error
 from support.checks import assert_close, assert_same
 from support.row_sparse import NO_SYNC, X, Y, assert_rows, densify, random_rows
+from support.running import Context, compile_text
 
 EXAMPLE = (EXAMPLES / "key_value.mlir").read_text()
 
@@ -130,7 +134,7 @@ def test_an_updater_holds_any_ops(store, rng):
 
 def test_a_push_of_another_shape_changes_nothing(store):
     w, value = np.ones((4, 3), np.float32), np.ones((5, 3), np.float32)
-    with pytest.raises(SluiceError, match="kv_push: sizes must be equal"):
+    with pytest.raises(Error, match="kv_push: sizes must be equal"):
         store(ACCUMULATE)(w, value, value)
     assert_same(w, np.ones_like(w))
 
@@ -158,7 +162,7 @@ def test_pulled_rows_outlast_a_push(store):
 )
 def test_a_bad_id_stops_later_pushes(store, ids, bad):
     run, w = store(PULL_THEN_PUSH), densify(X)
-    with pytest.raises(SluiceError, match=f"pull: row id {bad} is out of range for 5 rows"):
+    with pytest.raises(Error, match=f"pull: row id {bad} is out of range for 5 rows"):
         run(w, np.array([ids], np.int32), np.array(0), Y)
     assert_same(w, densify(X))
     run(w, np.array([[4]], np.int32), np.array(0), Y)
@@ -167,15 +171,15 @@ def test_a_bad_id_stops_later_pushes(store, ids, bad):
 
 def test_an_empty_table_has_no_row_to_pull(store, rng):
     w, nothing = np.ones((0, 2), np.float32), random_rows(rng, 0, 0, 2)
-    with pytest.raises(SluiceError, match="row id 0 is out of range for 0 rows"):
+    with pytest.raises(Error, match="row id 0 is out of range for 0 rows"):
         store(PULL_THEN_PUSH)(w, np.zeros((0, 0), np.int32), np.array(0), nothing)
 
 
 def test_a_malformed_push_changes_nothing(build, home):
     run = build(EXAMPLE.replace("graph.host", home), *NO_SYNC)
     w, ids = np.ones((5, 2), np.float32), np.array([[0]])
-    with pytest.raises(SluiceError, match="'grad1': row id 7 is out of range"):
-        run(w, 0.5, X, Y._replace(ids=np.array([3, 7])), ids, ids)
+    with pytest.raises(Error, match="'grad1': row id 7 is out of range"):
+        run(w, 0.5, X, replace(Y, ids=np.array([3, 7])), ids, ids)
     assert_same(w, np.ones_like(w))
 
 

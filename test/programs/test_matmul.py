@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from bench.binding import Context, SluiceError, compile_text
+from sluice import Error
 from support.checks import assert_same
 from support.elements import ELEMENTS
+from support.running import Context, compile_text, window
 from support.spelling import NO_SYNC
 
 
@@ -137,7 +138,7 @@ def test_a_size_on_the_device_needs_no_sync_and_ignores_its_tail(build, rng, equ
 def test_unequal_inner_sizes_are_refused(build, rng):
     run = build(program("mk,kn->mn"), *NO_SYNC)
     a, b, c = operands(rng, "mk,kn->mn", (1, 2, 3, 4))
-    with pytest.raises(SluiceError, match=r"linalg.matmul: sizes must be equal, .* 4 .* 3"):
+    with pytest.raises(Error, match=r"linalg.matmul: sizes must be equal, .* 4 .* 3"):
         run(a, b[:3], c, ALL)
     assert_same(run(a, b, c, ALL)[0], c + a @ b)
 
@@ -147,14 +148,11 @@ def test_operands_may_move_and_lose_their_alignment(device, rng, graphs):
     source = program("mk,kn->mn", "f16", "f16", from_zero=True)
     context = Context(compile_text(source, *NO_SYNC), device, graphs)
     room, b, c = operands(rng, "mk,kn->mn", (1, 128, 64, 64), "f16", "f16")
-    values = context.upload(room, b, c[:64], ALL)
-    values[0].view.values.shape[0] = 64
+    memory, *others = context.upload(room, b, c[:64], ALL)
     for start in [0, 128, 256, 1, 8, 2, 3, 0]:
-        values[0].view.values.byte_offset = 2 * start
-        context.bind(*(value.view for value in values))
         a = room.ravel()[start : start + 64 * 64].reshape(64, 64)
-        with context.step() as results:
-            assert_same(results.download()[0], reference("mk,kn->mn", a, b, c[:64], from_zero=True))
+        (product,) = context.step(window(memory, 2 * start, a.shape), *others)
+        assert_same(product, reference("mk,kn->mn", a, b, c[:64], from_zero=True))
 
 
 @pytest.mark.parametrize("graphs", [True, False])

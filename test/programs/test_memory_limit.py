@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import CompileError, SluiceError, Status
+from sluice import CompileError, Error, OutOfMemoryError
 from support.checks import assert_same
 
 ROWS, WIDTH = 1000, 256
@@ -31,15 +31,15 @@ def test_a_tighter_limit_reads_the_count_back(build, x):
     with pytest.raises(CompileError, match=r"2:12: note: the host stops here: .* memory limit"):
         build(select(ROWS), *limit, "--max-host-syncs", "0")
     run, few = build(select(ROWS), *limit), np.arange(ROWS) % 10 == 0
-    with pytest.raises(SluiceError, match=f"{BYTES}") as failure:
+    with pytest.raises(Error, match=f"{BYTES}") as failure:
         run(x, np.ones(ROWS, bool))
-    assert failure.value.status == Status.OUT_OF_MEMORY
+    assert failure.type is OutOfMemoryError
     assert_same(run(x, few)[0], x[few])
 
 
 def test_dynamic_sizes_are_held_to_the_limit_at_the_call(build, x):
     run = build(select("?"), "--memory-limit", str(BYTES // 4))
-    with pytest.raises(SluiceError, match=r"source\.mlir:2:12"):
+    with pytest.raises(Error, match=r"source\.mlir:2:12"):
         run(x, np.ones(ROWS, bool))
     assert_same(run(x[:50], np.ones(50, bool))[0], x[:50])
 
@@ -65,9 +65,9 @@ func.func @f(%state: !graph.state<1xi64>, %sizes: tensor<?xi64>, %i: tensor<1xi6
 def test_running_out_of_memory_keeps_program_order(build):
     run = build(FILL_THEN_UPDATE, "--memory-limit", "100000")
     state, sizes = np.array([-1]), np.array([2, 1_000_000])
-    with pytest.raises(SluiceError, match="out of memory"):
+    with pytest.raises(Error, match="out of memory"):
         run(state, sizes, np.array([1]))
-    with pytest.raises(SluiceError, match="index 7 is out of range"):
+    with pytest.raises(Error, match="index 7 is out of range"):
         run(state, sizes, np.array([7]))
     assert_same(state, [-1])
     assert_same(run(state, sizes, np.array([0]))[0], [2, 2])

@@ -1,9 +1,11 @@
 """AdamW in each of its forms, and gradient descent on a dense gradient."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from bench.binding import RowSparse, SluiceError
+from sluice import Error, RowSparse
 from support.checks import assert_close, assert_same
 from support.embeddings import FLOATS, adamw
 from support.row_sparse import NO_SYNC, densify, random_rows
@@ -77,7 +79,7 @@ def test_the_clamp_stops_infinity_but_not_nan(build, rng):
 def test_a_gradient_whose_size_is_on_the_device(build, rng):
     run, states = build(SINGLE, *NO_SYNC), new_states(rng, [5])
     before = np.array(states)
-    with pytest.raises(SluiceError, match=r"7:3: graph.adamw: sizes must be equal.* is 5000"):
+    with pytest.raises(Error, match=r"7:3: graph.adamw: sizes must be equal.* is 5000"):
         step(run, states, np.full(5000, np.nan, np.float32))
     assert_same(np.array(states), before)
     step(run, states, rng.standard_normal(5000, np.float32), keep=rng.permutation(5000) < 5)
@@ -135,7 +137,7 @@ class Group:
         dtype = FLOATS[self.element]
         w, m, v = new_states(rng, [rows, width], np.float32 if self.is_narrow else dtype)
         g = random_rows(rng, rng.integers(0, rows + 1) if self.is_sparse else rows, rows, width)
-        g = g._replace(values=g.values.astype(dtype))
+        g = replace(g, values=g.values.astype(dtype))
         return [w.astype(dtype), g if self.is_sparse else g.values, m, v] + [w] * self.is_narrow
 
     def expect(self, values):
@@ -194,10 +196,10 @@ def test_all_groups_change_or_none_does(build, rng):
     arrays = [value for value in values if isinstance(value, np.ndarray)]
     before = [array.tobytes() for array in arrays]
     run(*values, float("nan"))
-    with pytest.raises(SluiceError, match=r"graph.adamw: sizes must be equal"):
+    with pytest.raises(Error, match=r"graph.adamw: sizes must be equal"):
         run(*values[:-1], values[-1][:3], 1.0)
     values[-7] = RowSparse(np.array([4]), np.ones((1, 2), np.float32), 4)
-    with pytest.raises(SluiceError, match="row id 4 is out of range"):
+    with pytest.raises(Error, match="row id 4 is out of range"):
         run(*values, 1.0)
     assert [array.tobytes() for array in arrays] == before
 
@@ -216,5 +218,5 @@ def test_sgd_takes_a_dense_gradient(build, rng):
         expected = w - 0.5 * g
         run(w, g, 0.5)
         assert_same(w, expected)
-    with pytest.raises(SluiceError, match="sizes must be equal"):
+    with pytest.raises(Error, match="sizes must be equal"):
         run(w, g.T, 0.5)

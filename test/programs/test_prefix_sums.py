@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import CompileError, SluiceError
+from sluice import CompileError, Error
 from support.checks import assert_close, assert_same
 from support.elements import ELEMENTS, assert_identical, small_integers
 from support.ordering import Masked, hard_values
@@ -131,7 +131,7 @@ def test_counts_with_no_promise_cost_one_sync(build, rng, type_, counts):
     with pytest.raises(CompileError, match="no input size bounds it"):
         build(source, *NO_SYNC)
     run, x = build(source, "--max-host-syncs", "1"), rng.random((3, 2), np.float32)
-    with pytest.raises(SluiceError, match="a count must not be negative"):
+    with pytest.raises(Error, match="a count must not be negative"):
         run(x, np.array(-np.array(counts)))
     assert_same(run(x, np.array(counts))[0], np.repeat(x, counts, 0))
 
@@ -162,7 +162,7 @@ def test_bad_counts_fail_before_a_later_update(build, counts, message):
     arguments = {"x": MATRIX, "counts": tensor(1, "i64"), "state": state}
     run = build(program(arguments, body, y=MATRIX), *NO_SYNC)
     x, stored = np.float32([[1], [2], [3]]), np.zeros((3, 1), np.float32)
-    with pytest.raises(SluiceError, match=message):
+    with pytest.raises(Error, match=message):
         run(x, np.array(counts, np.int64), stored)
     assert not stored.any()
     assert_same(run(x, np.array([0, 2, 1]), stored)[0], x[[1, 1, 2]])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import SluiceError
+from sluice import Error
 from support.checks import assert_close, assert_same
 from support.elements import ELEMENTS
 from support.references import softmax
@@ -35,7 +35,7 @@ def test_layer_norm(build, rng, axis):
     for shape in [(0, 2, 4), (2, 3, 0), *((2, 3, length) for length in LENGTHS)]:
         x, w, b = (rng.standard_normal(s, np.float32) for s in (shape, shape[axis:], shape[axis:]))
         assert_close(run(x, w, b)[0], layer_norm(x, axis, 0.25) * w + b)
-    with pytest.raises(SluiceError, match=r"2:6: graph.layer_norm: sizes must be equal"):
+    with pytest.raises(Error, match=r"2:6: graph.layer_norm: sizes must be equal"):
         run(x, w, b[1:])
 
 
@@ -69,7 +69,7 @@ def test_softmax_names_itself_and_spreads_nan_within_a_row(build):
     body = f"%y = linalg.softmax dimension(1) ins(%x : {M}) outs(%room : {M}) -> {M}"
     run = build(program({"x": M, "room": M}, body, y=M), *NO_SYNC)
     x = np.array([[0, np.nan], [-np.inf, -np.inf], [-np.inf, -3e38], [1e30, 1e30]], np.float32)
-    with pytest.raises(SluiceError, match=r"2:6: linalg.softmax: sizes must be equal"):
+    with pytest.raises(Error, match=r"2:6: linalg.softmax: sizes must be equal"):
         run(x, x[1:])
     assert_close(run(x, x)[0], [[np.nan, np.nan], [np.nan, np.nan], [0, 1], [0.5, 0.5]])
 
@@ -95,7 +95,7 @@ def test_argmax_and_argmin(build, rng, axis):
         assert_arg_reductions(run, rng.standard_normal(shape, np.float32), axis)
         for choices in ([0, -0.0], [-np.inf], [np.inf], range(50), [*range(300), np.inf, np.nan]):
             assert_arg_reductions(run, rng.choice(choices, shape).astype(np.float32), axis)
-    with pytest.raises(SluiceError, match=r"2:12: graph.argmax: the axis must not be empty"):
+    with pytest.raises(Error, match=r"2:12: graph.argmax: the axis must not be empty"):
         run(np.zeros((2, 0, 0), np.float32))
     if axis is not None:
         assert_arg_reductions(run, np.zeros((0, 2, 2), np.float32), axis)
@@ -118,7 +118,7 @@ def test_rows_of_a_length_on_the_device(build, rng):
     arguments = {"x": V, "mask": MASK, "s": state(0, "i64")}
     run = build(program(arguments, body, normal=V, shares=V), *NO_SYNC)
     x, s = rng.standard_normal(300_000, np.float32), np.array(-1)
-    with pytest.raises(SluiceError, match=r"3:13: graph.argmax: the axis must not be empty"):
+    with pytest.raises(Error, match=r"3:13: graph.argmax: the axis must not be empty"):
         run(x, x > 99, s)
     assert s == -1
     run(x + np.nan, x < 99, s)

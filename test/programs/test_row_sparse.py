@@ -1,11 +1,12 @@
 """Arithmetic and selections of row-sparse tensors."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from bench.binding import RowSparse, SluiceError
+from sluice import Error, RowSparse
 from support.checks import assert_same
 from support.row_sparse import NO_SYNC, X, Y, assert_rows, densify, random_rows
 from support.sparse_steps import Step, in_both_modes
@@ -110,8 +111,8 @@ def test_arithmetic_checks_its_operands(build, rng):
     for rows, width in [(6, 2), (5, 3)]:
         step.fails("add_n", "sizes must be equal", X, Y, random_rows(rng, 2, rows, width))
     for ids, message in [([0, 2**40], f"row id {2**40} is out"), ([3, 1], "row ids must ascend")]:
-        with pytest.raises(SluiceError, match=rf"mlir:1:\d+: 'b': {message}"):
-            step(X, Y._replace(ids=np.array(ids)), X)
+        with pytest.raises(Error, match=rf"mlir:1:\d+: 'b': {message}"):
+            step(X, replace(Y, ids=np.array(ids)), X)
     assert_rows(step(X, X, X)[0], X.ids, 3 * densify(X))
 
 

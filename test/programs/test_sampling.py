@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from bench.binding import SluiceError
+from sluice import Error
 from support import noise
 from support.checks import assert_close, assert_same
 from support.commands import sluice
@@ -37,7 +37,7 @@ def sized(op, result, **operands):
 
 def assert_fails(run, generator, arguments, message):
     before = generator.copy()
-    with pytest.raises(SluiceError, match=re.escape(message) + "$"):
+    with pytest.raises(Error, match=re.escape(message) + "$"):
         run(generator, *arguments)
     assert_same(generator, before)
 
@@ -244,7 +244,7 @@ def test_sizes_on_the_device_and_updates_after_a_failure(build, rng, generator):
     arguments = {"g": GENERATOR, "other": GENERATOR, "x": vector, "mask": "tensor<?xi1>"}
     run = build(program(arguments, body, b="tensor<?xi1>", z=vector, c=counts), *NO_SYNC)
     x, other = np.full(500, np.nan, np.float32), np.array([1, 0])
-    with pytest.raises(SluiceError, match=r":6:10: graph.bernoulli: .* got nan"):
+    with pytest.raises(Error, match=r":6:10: graph.bernoulli: .* got nan"):
         run(generator, other, x, np.ones(500, bool))
     assert (generator[1], other[1]) == (2**32 - 2, 0)
     for live in (0, 1, 9, 130):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import SluiceError
+from sluice import Error
 from support.checks import assert_close, assert_same
 from support.elements import ELEMENTS, small_integers
 from support.spelling import NO_SYNC, program, state, tensor
@@ -80,11 +80,11 @@ def test_scatter_of_elements(build, rng, kind, axis):
         where = list(np.indices(shape))
         where[axis] = ids
         assert_both(run, x, (ids, u), scattered(kind, x, tuple(where), u))
-    with pytest.raises(SluiceError, match=r"2:6: graph.scatter: the indices have size 61 on an"):
+    with pytest.raises(Error, match=r"2:6: graph.scatter: the indices have size 61 on an"):
         run(x, x.copy(), np.zeros((61, 61), np.int64), np.zeros((61, 61)))
-    with pytest.raises(SluiceError, match=r"2:6: graph.scatter: sizes must be equal"):
+    with pytest.raises(Error, match=r"2:6: graph.scatter: sizes must be equal"):
         run(x, x.copy(), np.zeros((2, 3), np.int64), np.zeros((3, 2)))
-    with pytest.raises(SluiceError, match=f"index {x.shape[axis]} is out of range"):
+    with pytest.raises(Error, match=f"index {x.shape[axis]} is out of range"):
         run(x, x.copy(), np.full((1, 1), x.shape[axis]), np.zeros((1, 1)))
 
 
@@ -137,7 +137,7 @@ def test_scatter_names_the_elements_that_take_does(build, rng, kind, index_rank,
     rows = np.take(np.arange(7), ids, mode=mode)
     where = rows if index_rank == 1 else (rows, np.arange(3))
     assert_both(run, x, (ids, u), scattered(kind, x, where, u))
-    with pytest.raises(SluiceError, match="is out of range for an axis of size 0"):
+    with pytest.raises(Error, match="is out of range for an axis of size 0"):
         run(x[:0], x[:0].copy(), ids, u)
 
 
@@ -161,7 +161,7 @@ def test_scatter_of_survivors_changes_nothing_after_a_bad_index(build, rng, kind
     for bad in (-91, 90, 2**40):
         s, ids = x.copy(), np.full(5000, bad)
         ids[::2] = 3
-        with pytest.raises(SluiceError, match=f"4:5: graph.scatter: index {bad} is out of range"):
+        with pytest.raises(Error, match=f"4:5: graph.scatter: index {bad} is out of range"):
             run(s, ids, later + np.nan, np.ones(5000, bool), later)
         assert_same(s, x)
         assert not later.any()
@@ -209,7 +209,7 @@ def test_boolean_mask_grad(build, rng, mask_rank, row):
         assert_both(into, x, (rows, chosen), x + expected)
 
         s, surplus = x.copy(), np.ones((len(rows) + 1, *row), np.float32)
-        with pytest.raises(SluiceError, match=f"2:6: .*_grad: .* one is {len(rows)} and axis 0 of"):
+        with pytest.raises(Error, match=f"2:6: .*_grad: .* one is {len(rows)} and axis 0 of"):
             into(x, s, surplus, chosen)
         assert_same(s, x)
 
@@ -241,7 +241,7 @@ def test_boolean_mask_assign(build, rng, rank, value):
             assert_both(run, x, (mask, v), scattered("set", x, mask, v))
         if value == V:
             s, message = x.copy(), f"cannot assign {count + 2} values to {count} places"
-            with pytest.raises(SluiceError, match=f"2:6: graph.boolean_mask_assign: {message}"):
+            with pytest.raises(Error, match=f"2:6: graph.boolean_mask_assign: {message}"):
                 run(x, s, mask, np.ones(count + 2, np.float32))
             assert_same(s, x)
 
@@ -255,7 +255,7 @@ def test_boolean_mask_assign_from_a_later_axis(build, rng, value_rank, start):
         for shape in [(3, mask.sum(), 4), (1, mask.sum(), 1), (3, 1, 4)]:
             v = rng.standard_normal(shape[-value_rank:], np.float32)
             assert_both(run, x, (mask, v), scattered("set", x, np.s_[:, mask], v))
-    with pytest.raises(SluiceError, match="cannot assign 2 values to 4 places"):
+    with pytest.raises(Error, match="cannot assign 2 values to 4 places"):
         run(x, x.copy(), mask, np.ones((1, 1, 2)[-value_rank:], np.float32))
 
 

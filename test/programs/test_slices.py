@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import SluiceError
+from sluice import Error
 from support.checks import assert_same
 from support.spelling import NO_SYNC, program, tensor
 
@@ -46,12 +46,12 @@ def test_a_slice_by_numbers_on_the_device(build, rng):
     run = build(program({"x": M, **WINDOW}, body, y="tensor<?x2xf32>"), *NO_SYNC)
     x = rng.standard_normal((9, 4), np.float32)
     for window, message in BAD_WINDOWS:
-        with pytest.raises(SluiceError, match=f"2:6: tensor.extract_slice: {message}"):
+        with pytest.raises(Error, match=f"2:6: tensor.extract_slice: {message}"):
             run(x, *window)
     for window in WINDOWS:
         assert_same(run(x, *window)[0], x[positions(*window), 1::2])
     assert_same(run(x[:0], 0, 0, 1)[0], x[:0, 1::2])
-    with pytest.raises(SluiceError, match="the slice reaches index 3, but the axis ends at 2"):
+    with pytest.raises(Error, match="the slice reaches index 3, but the axis ends at 2"):
         run(x[:, :3].copy(), 0, 1, 1)
 
 
@@ -81,7 +81,7 @@ def test_slices_by_sizes(build, rng, kept):
 def test_a_fixed_stride_cannot_wrap_round_into_the_axis(build):
     body = f"%y = tensor.extract_slice %x[0][%n][{2**62}] : {V} to {V}"
     run, x = build(program({"x": V, "n": "index"}, body, y=V), *NO_SYNC), np.ones(5, np.float32)
-    with pytest.raises(SluiceError, match="the slice reaches index"):
+    with pytest.raises(Error, match="the slice reaches index"):
         run(x, 5)
     assert_same(run(x, 1)[0], x[:1])
 
@@ -92,7 +92,7 @@ def test_a_failed_slice_stops_later_updates(build):
     graph.write %s, %y : !graph.state<2xf32>"""
     run = build(program({"x": V, "mask": MASK, "s": "!graph.state<2xf32>"}, body), *NO_SYNC)
     x, s = np.array([1, 2, 3], np.float32), np.zeros(2, np.float32)
-    with pytest.raises(SluiceError, match=r"3:10: .* 2 elements do not fit in an axis of size 1"):
+    with pytest.raises(Error, match=r"3:10: .* 2 elements do not fit in an axis of size 1"):
         run(x, x > 2, s)
     assert not s.any()
     run(x, x > 1, s)
@@ -114,7 +114,7 @@ def test_insert_slice(build, rng):
     run = build(program({"x": M, "u": V, **WINDOW}, body, y=M), *NO_SYNC)
     x = rng.standard_normal((9, 3), np.float32)
     for window, message in [*BAD_WINDOWS, ((0, 4, 1), "sizes must be equal")]:
-        with pytest.raises(SluiceError, match=f"2:6: tensor.insert_slice: {message}"):
+        with pytest.raises(Error, match=f"2:6: tensor.insert_slice: {message}"):
             run(x, np.ones(3, np.float32), *window)
     for window in WINDOWS:
         u, expected = rng.standard_normal(window[1], np.float32), x.copy()
@@ -126,7 +126,7 @@ def test_insert(build):
     body = f"%y = tensor.insert %e into %x[%i, %j] : {M}"
     run = build(program({"x": M, "e": "f32", "i": "index", "j": "index"}, body, y=M), *NO_SYNC)
     x = np.zeros((2, 3), np.float32)
-    with pytest.raises(SluiceError, match=r"2:6: tensor.insert: index 3 is out of range"):
+    with pytest.raises(Error, match=r"2:6: tensor.insert: index 3 is out of range"):
         run(x, 1.0, 0, 3)
     assert_same(run(x, 7.0, 1, 0)[0], np.array([[0, 0, 0], [7, 0, 0]], np.float32))
 
@@ -158,9 +158,9 @@ def test_padding_may_be_computed_or_negative(build):
     }} : {V} to {V}"""
     run = build(program({"x": V, "edge": V, "low": "index", "high": "index"}, body, y=V))
     x, edge = np.arange(1, 6, dtype=np.float32), np.array([8, 9], np.float32)
-    with pytest.raises(SluiceError, match="index 2 is out of range for an axis of size 2"):
+    with pytest.raises(Error, match="index 2 is out of range for an axis of size 2"):
         run(x, edge, 3, 0)
-    with pytest.raises(SluiceError, match="a size must not be negative, got -1"):
+    with pytest.raises(Error, match="a size must not be negative, got -1"):
         run(x, edge, -3, -3)
     assert_same(run(x, edge, 2, 0)[0], np.concatenate([edge, x]))
     assert_same(run(x, edge, -1, -2)[0], x[1:3])
@@ -179,7 +179,7 @@ def test_concat(build, rng, count, axis):
             parts = [rng.standard_normal(shape, np.float32) for shape in shapes]
             assert_same(run(*parts)[0], np.concatenate(parts, axis))
     if count > 1:
-        with pytest.raises(SluiceError, match=r"2:6: tensor.concat: sizes must be equal"):
+        with pytest.raises(Error, match=r"2:6: tensor.concat: sizes must be equal"):
             run(np.zeros((2, 2), np.float32), *parts[1:])
 
 
@@ -211,7 +211,7 @@ def test_a_reshape_by_a_tensor_of_sizes(build, rng, result, syncs):
         program({"x": V, "shape": "tensor<2xi32>"}, body, y=result), "--max-host-syncs", syncs
     )
     for count, shape in [(12, [5, 3]), (13, [4, 3]), (12, [-4, -3]), (0, [4, 3])]:
-        with pytest.raises(SluiceError, match=r"2:6: tensor.reshape: "):
+        with pytest.raises(Error, match=r"2:6: tensor.reshape: "):
             run(np.zeros(count, np.float32), np.array(shape, np.int32))
     for rows in (4, 0, 1000):
         x = rng.standard_normal(3 * rows, np.float32)

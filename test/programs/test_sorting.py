@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import SluiceError
+from sluice import Error
 from support.checks import assert_same
 from support.elements import ELEMENTS, assert_identical
 from support.ordering import ORDERABLE, Masked, hard_values, stable_order, wide
@@ -81,7 +81,7 @@ def test_topk_with_a_constant_k_has_a_static_size(build, rng):
     for length in (3, 64):
         x = hard_values(rng, "f32", (100, length))
         check_sorted(run(x), x, descending=True, k=3)
-    with pytest.raises(SluiceError, match=r"graph.topk: k is 3, but the axis has only 2 elements"):
+    with pytest.raises(Error, match=r"graph.topk: k is 3, but the axis has only 2 elements"):
         run(np.zeros((4, 2), np.float32))
 
 
@@ -95,7 +95,7 @@ def test_a_bad_k_fails_before_a_later_update(build):
         (4, "k is 4, but the axis has only 3"),
         (-1, "k must not be negative, got -1"),
     ]:
-        with pytest.raises(SluiceError, match=rf":2:\d+: graph.topk: {message}"):
+        with pytest.raises(Error, match=rf":2:\d+: graph.topk: {message}"):
             run(x, np.int64(k), state)
         assert not state.any()
     assert_same(run(x, np.int64(2), state)[0], np.float32([3, 2]))
@@ -176,7 +176,7 @@ def test_searchsorted_in_a_sequence_for_each_row(build, rng):
         assert left.shape == right.shape == values.shape
         for row in range(rows):
             check_searched((left[row], right[row]), x[row], values[row])
-    with pytest.raises(SluiceError, match=r"graph.searchsorted: sizes must be equal"):
+    with pytest.raises(Error, match=r"graph.searchsorted: sizes must be equal"):
         run(np.zeros((2, 3), np.float32), np.zeros((3, 3), np.float32))
 
 

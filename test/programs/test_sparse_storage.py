@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from bench.binding import RowSparse, SluiceError
+from sluice import Error, RowSparse
 from support.checks import assert_close, assert_same
 from support.row_sparse import X, assert_rows, densify, random_rows
 from support.sparse_steps import (
@@ -262,10 +262,10 @@ def test_a_size_from_a_scalar_argument_is_checked(build, rng):
       %x = graph.pack %ids, %values rows %rows : {INDICES}, {DENSE} -> {RSP}
       return %x : {RSP}
     }}""")
-    with pytest.raises(SluiceError, match=r"graph\.pack: rows must not be negative, got -2"):
+    with pytest.raises(Error, match=r"graph\.pack: rows must not be negative, got -2"):
         run(X.ids, X.values, -2)
     x = random_rows(rng, 40, 90, 3)
-    assert_rows(run(*x)[0], x.ids, densify(x))
+    assert_rows(run(x.ids, x.values, x.rows)[0], x.ids, densify(x))
 
 
 def test_a_check_inside_a_branch_does_not_count_after_it(build, rng):

@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from bench.binding import RowSparse
+from sluice import RowSparse
 from support.checks import assert_close, assert_same
 from support.row_sparse import X, assert_rows, densify, random_rows
 from support.sparse_steps import Step, in_both_modes, whole_numbers

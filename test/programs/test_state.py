@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import RowSparse, SluiceError
+from sluice import Error, RowSparse
 from support.checks import assert_close, assert_same
 from support.references import random_csr
 
@@ -37,7 +37,7 @@ def test_a_failed_check_stops_later_updates_and_no_earlier_one(build):
       return %taken : !v
     }""")
     before, after, x = np.zeros(2, np.int64), np.zeros(2, np.int64), np.array([5, 6])
-    with pytest.raises(SluiceError, match="index 2 is out of range"):
+    with pytest.raises(Error, match="index 2 is out of range"):
         run(before, after, x, np.array([0, 2]))
     assert_same(before, x)
     assert_same(after, [0, 0])
@@ -54,7 +54,7 @@ def test_the_first_of_two_failed_checks_is_reported(build):
       %sum = arith.addi %0, %1 : !v
       return %sum : !v
     }""")
-    with pytest.raises(SluiceError, match=r"4:12: graph.take: index 7 "):
+    with pytest.raises(Error, match=r"4:12: graph.take: index 7 "):
         run(np.array([1]), np.array([0, 7]), np.array([9, 0]))
 
 
@@ -84,7 +84,7 @@ def test_sgd_changes_only_the_stored_rows(build, rng, ids):
 )
 def test_a_malformed_gradient_changes_nothing(build, ids, message):
     w = np.ones((6, 3))
-    with pytest.raises(SluiceError, match=message):
+    with pytest.raises(Error, match=message):
         build(SGD)(w, RowSparse(np.array(ids), np.ones((2, 3)), 6), 0.5)
     assert_same(w, np.ones((6, 3)))
 

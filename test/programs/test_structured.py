@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bench.binding import SluiceError
+from sluice import Error
 from support.checks import assert_close, assert_same
 from support.references import softmax
 from support.spelling import NO_SYNC, program, tensor
@@ -170,7 +170,7 @@ def test_a_window_is_held_to_its_input(build):
     }""")
     x, taps = np.arange(20, dtype=np.float32), np.array([1, 2, 0, -1, 5], np.float32)
     assert_same(run(x, taps, np.zeros(16, np.float32))[0], np.correlate(x, taps))
-    with pytest.raises(SluiceError, match="index 20 is out of range for an axis of size 20"):
+    with pytest.raises(Error, match="index 20 is out of range for an axis of size 20"):
         run(x, taps, np.zeros(17, np.float32))
 
 
@@ -215,7 +215,7 @@ def test_a_result_may_have_any_affine_map(build, rng, indices, place, shape, fol
     op, reference = FOLDS[fold]
     run = build(generic("ij", {"y": indices}, f"{op}\nlinalg.yield %0 : i64"), *NO_SYNC)
     x, init = rng.integers(-99, 99, (7, 5)), rng.integers(-99, 99, shape)
-    with pytest.raises(SluiceError, match=r"2:10: linalg.generic: (index|sizes)"):
+    with pytest.raises(Error, match=r"2:10: linalg.generic: (index|sizes)"):
         run(x, init[:3])
     expected = init.copy()
     for point in np.ndindex(x.shape):

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.binding import CompileError, Context, Program, SluiceError, Status, compile_file
+from sluice import CompileError, OutOfMemoryError
 from support.checks import assert_same
 from support.commands import sluice, sluice_opt
 from support.plan_variants import variants_of
 from support.random_plans import RandomPlan
+from support.running import Context, compile_file
 
 ADVERSARIES = range(1, 9)
 
@@ -43,9 +44,7 @@ class Trial:
             if "but the limit is" not in str(refusal):
                 raise
             return False
-        except SluiceError as refusal:
-            if refusal.status != Status.OUT_OF_MEMORY:
-                raise
+        except OutOfMemoryError:
             return False
         return True
 
@@ -60,7 +59,7 @@ class Trial:
     def check_every_order(self):
         """The serial run, the usual one and the adversaries' all give what NumPy does."""
         self.variants = variants_of(self.program)
-        self.check_run(Program(self.variants.serial))
+        self.check_run(self.variants.serial)
         for adversary in [0, *ADVERSARIES] if self.device == "cpu" else [0]:
             self.check_run(self.program, adversary)
 
@@ -84,9 +83,8 @@ class Trial:
             status = 1
             try:
                 signal.setitimer(signal.ITIMER_PROF, 2)
-                program = Program(broken)
                 for adversary in ADVERSARIES:
-                    self.check_run(program, adversary)
+                    self.check_run(broken, adversary)
                 status = 0
             finally:
                 os._exit(status)

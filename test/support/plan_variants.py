@@ -4,8 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.binding import SLUICE
-from support.commands import execute
+from support.commands import SLUICE, execute
 
 
 class Variants(NamedTuple):
@@ -18,7 +17,7 @@ class Variants(NamedTuple):
 def variants_of(program):
     with tempfile.TemporaryDirectory() as folder:
         whole = Path(folder, "whole")
-        whole.write_bytes(program.content)
+        whole.write_bytes(program)
         execute(SLUICE.with_name("sluice-plan-variants"), whole, folder)
         files = {path.stem: path.read_bytes() for path in sorted(Path(folder).glob("*.slx"))}
     return Variants(files.pop("serial"), files)

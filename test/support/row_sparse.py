@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.binding import RowSparse
+from sluice import RowSparse
 from support.checks import assert_same
 
 NO_SYNC = ("--max-host-syncs", "0")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from bench.binding import RowSparse, SluiceError
+from sluice import Error, RowSparse
 from support.checks import assert_same
 from support.row_sparse import NO_SYNC
 
@@ -46,13 +46,13 @@ class Step:
     def __call__(self, *values):
         if self.masked:
             arrays = [array for value in values for array in _arrays_of(value)]
-            with contextlib.suppress(SluiceError):
+            with contextlib.suppress(Error):
                 self.run(*(part for array in arrays for part in _pad(array, poisons=True)))
             return self.run(*(part for array in arrays for part in _pad(array, poisons=False)))
         steps = np.zeros((), np.int64)
         try:
             results = self.run(*values, steps)
-        except SluiceError:
+        except Error:
             assert steps == 0
             raise
         assert steps == 1
@@ -62,7 +62,7 @@ class Step:
         """The first `op` of the body must report exactly this."""
         before = self.body[: self.body.index(f"graph.{op}")].split("\n")
         place = f"source.mlir:{len(before) + 1}:{len(before[-1]) + 1}"
-        with pytest.raises(SluiceError, match=re.escape(f"{place}: graph.{op}: {message}")):
+        with pytest.raises(Error, match=re.escape(f"{place}: graph.{op}: {message}")):
             self(*values)
 
     def _declare(self, name, kind):

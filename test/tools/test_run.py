@@ -8,8 +8,8 @@ import scipy.sparse
 import scipy.special
 from numpy.testing import assert_allclose, assert_array_equal
 
-from bench.binding import cuda_available
 from support.commands import FILTER, LOGISTIC, PULL, run, sluice
+from support.running import cuda_available
 
 pytestmark = pytest.mark.usefixtures("table")
 
