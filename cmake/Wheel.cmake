@@ -29,14 +29,12 @@ function(sluice_install_licence name)
   endif()
 endfunction()
 
-foreach(package libbz2-1.0 libcli11-dev libdlpack-dev libeigen3-dev libflatbuffers-dev libfmt-dev
+foreach(package libbz2-1.0 libcli11-dev libdlpack-dev libflatbuffers-dev libfmt-dev
         libmlir-22-dev libssl3 libxxhash-dev libzip-dev libzstd-dev llvm-22-dev nlohmann-json3-dev
         zlib1g-dev)
   sluice_install_licence(${package} /usr/share/doc/${package}/copyright)
 endforeach()
-foreach(licence Apache-2.0 MPL-2.0)
-  sluice_install_licence(${licence} /usr/share/common-licenses/${licence})
-endforeach()
+sluice_install_licence(Apache-2.0 /usr/share/common-licenses/Apache-2.0)
 file(GLOB nanobind_licence ${NB_DIR}-*.dist-info/licenses/LICENSE)
 sluice_install_licence(nanobind ${nanobind_licence})
 if(SLUICE_HAS_CUDA)

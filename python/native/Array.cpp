@@ -62,9 +62,16 @@ nb::tuple Array::deviceCounts() const {
 void Array::wait() {
   if (origin)
     origin->wait();
-  // A state is still good after a step that failed, so that failure is raised only once.
-  if (std::shared_ptr call = updater && updater->isCaptured ? updater : std::move(updater))
-    call->wait();
+  std::shared_ptr call = updater;
+  try {
+    if (call)
+      call->wait();
+  } catch (...) {
+    // A state is still good after a step that failed, so that failure is raised only once.
+    if (updater == call && !call->isCaptured)
+      updater.reset();
+    throw;
+  }
 }
 
 void Array::lend(const HeldStream &stream) const {

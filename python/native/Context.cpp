@@ -109,12 +109,19 @@ int Context::runCallback(void *user, const DLTensor *operands, size_t operandCou
 }
 
 void Context::keep(std::shared_ptr<void> owner) {
-  if (!std::exchange(mayBeRunning, true))
-    thread = thisThread();
+  mayBeRunning = true;
+  thread = thisThread();
   // After a failure nobody knows when the memory is idle, so it is never freed.
   auto *kept = new std::shared_ptr<void>(std::move(owner));
   check(sluice_context_keep(handle.get(), kept, Released::add));
   Released::drop();
+}
+
+void Context::noteRunning() {
+  mayBeRunning = true;
+  thread = thisThread();
+  if (!inherited.empty())
+    keep(std::make_shared<decltype(inherited)>(std::exchange(inherited, {})));
 }
 
 void Context::raiseEarlierFailure(bool waits) {
@@ -127,6 +134,7 @@ void Context::raiseEarlierFailure(bool waits) {
   if (waits && status != SLUICE_DEVICE_FAILURE) {
     // This makes the runtime let go of the finished calls' arguments.
     keep(nullptr);
+    auto finished = std::exchange(inherited, {});
     mayBeRunning = false;
     thread.reset();
   }
@@ -157,6 +165,12 @@ ContextPool::Lease ContextPool::take(DLDevice device) {
   // Other threads may add theirs meanwhile.
   auto created = std::make_unique<Context>(program, device, settings);
   return lease(*contexts.emplace_back(std::move(created)));
+}
+
+void ContextPool::outlast(const std::shared_ptr<const void> &owner) {
+  for (const std::unique_ptr<Context> &context : contexts)
+    if (context->mayBeRunning)
+      context->inherited.push_back(owner);
 }
 
 void ContextPool::wait() {

@@ -28,6 +28,8 @@ public:
   sluice_results *start(nb::handle program, cuda::Handle stream);
   /// Keeps `owner` until the latest call has finished, or as long as the graph that captured it.
   void keep(std::shared_ptr<void> owner);
+  /// The latest call, which was not captured, may still be running.
+  void noteRunning();
   /// Raises the failure of an earlier call that did not wait, unless that was raised before.
   void raiseEarlierFailure(bool waits);
 
@@ -49,6 +51,8 @@ private:
   std::list<Callback> callbacks;
   nb::handle runningProgram;
   std::exception_ptr callbackFailure;
+  /// What the calls so far may use, but nobody else keeps any more.
+  std::vector<std::shared_ptr<const void>> inherited;
   bool isBusy = false;
   bool mayBeRunning = false;
   /// The thread whose calls may be running. It comes back here, which keeps its calls in order.
@@ -69,6 +73,8 @@ public:
   Lease take(DLDevice device);
   /// Waits for the calls of this thread, and of threads that have ended.
   void wait();
+  /// Keeps `owner` until the calls so far have finished.
+  void outlast(const std::shared_ptr<const void> &owner);
 
 private:
   static Lease lease(Context &context);

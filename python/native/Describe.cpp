@@ -19,8 +19,8 @@ Tensor inspect(const Source &source) {
 }
 
 nb::object describe(nb::handle value) {
-  if (nb::object sparse = helper("describe_sparse")(value); !sparse.is_none())
-    return sparse;
+  if (nb::object described = helper("describe")(value); !described.is_none())
+    return described;
   Source source(value);
   Tensor tensor = inspect(source);
   std::string device = nameOf(tensor.device);

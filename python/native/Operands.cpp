@@ -29,23 +29,24 @@ void requireKnown(const sluice_program *program, size_t positional, const nb::kw
 }
 
 void append(Operands &operands, nb::handle value, const sluice_parameter &declared, size_t index) {
-  if (declared.storage == SLUICE_DENSE)
-    return operands.push_back(
-        {(declared.rank == 0 ? Source::ofScalar(value, declared.dtype) : Source(value)).withFlags(),
-         &declared, index});
+  bool isComplex = declared.dtype.code == kDLComplex;
+  if (declared.storage == SLUICE_DENSE) {
+    Source source = declared.rank == 0 ? Source::ofScalar(value, declared.dtype) : Source(value);
+    return operands.push_back({std::move(source).withFlags(isComplex), &declared, index});
+  }
   bool isCsr = declared.storage == SLUICE_CSR;
   nb::object parts = helper(isCsr ? "split_csr" : "split_row_sparse")(value);
   auto limit = nb::cast<int64_t>(parts[3]);
   for (Part part : {Part::Offsets, Part::Indices, Part::Values})
     if (isCsr || part != Part::Offsets)
-      operands.push_back(
-          {Source(parts[static_cast<int>(part)]).withFlags(), &declared, index, part, limit});
+      operands.push_back({Source(parts[static_cast<int>(part)]).withFlags(isComplex), &declared,
+                          index, part, limit});
 }
 
 } // namespace
 
-std::shared_ptr<const Operands> readOperands(const sluice_program *program, const nb::args &args,
-                                             const nb::kwargs &keywords) {
+std::shared_ptr<Operands> readOperands(const sluice_program *program, const nb::args &args,
+                                       const nb::kwargs &keywords) {
   size_t count = sluice_program_argument_count(program), positional = args.size();
   requireKnown(program, positional, keywords);
   auto operands = std::make_shared<Operands>();

@@ -16,11 +16,14 @@ struct Operand {
 };
 
 /// By argument, and each argument's values last.
-using Operands = std::vector<Operand>;
+struct Operands : std::vector<Operand> {
+  /// A bound call keeps them, which spares each of its calls an event.
+  bool isBound = false;
+};
 
 /// Matches what a caller wrote to the program's arguments. The keyword `stream` is left out.
-std::shared_ptr<const Operands> readOperands(const sluice_program *program, const nb::args &args,
-                                             const nb::kwargs &keywords);
+std::shared_ptr<Operands> readOperands(const sluice_program *program, const nb::args &args,
+                                       const nb::kwargs &keywords);
 
 /// Rethrows the current exception, with the argument's name if it is about a bad argument.
 [[noreturn]] void blame(const sluice_parameter &declared);

@@ -60,7 +60,7 @@ cuda::Element readElement(const Tensor &tensor) {
 }
 
 Array copyTo(nb::handle value, DLDevice device) {
-  Source source = Source(value).withFlags();
+  Source source = Source(value).withFlags(/*mayBeComplex=*/true);
   Loan loan;
   source.locate(loan);
   DLDevice home = loan.tensor.device;

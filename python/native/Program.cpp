@@ -50,7 +50,21 @@ private:
 
 using Self = nb::pointer_and_handle<Executable>;
 
-struct BoundCall {
+class BoundCall {
+public:
+  BoundCall(nb::handle program, const std::shared_ptr<Operands> &operands)
+      : program(nb::borrow(program)), operands(operands) {
+    operands->isBound = true;
+  }
+  BoundCall(const BoundCall &) = delete;
+  BoundCall &operator=(const BoundCall &) = delete;
+  ~BoundCall() { executable().contexts.outlast(operands); }
+
+  nb::object run(nb::handle stream) const { return executable().run(program, operands, stream); }
+
+private:
+  Executable &executable() const { return *nb::inst_ptr<Executable>(program); }
+
   nb::object program;
   std::shared_ptr<const Operands> operands;
 };
@@ -80,13 +94,7 @@ nb::tuple signatureOf(const Executable &executable) {
 
 void defineProgram(nb::module_ &module) {
   nb::class_<BoundCall>(module, "BoundCall", "A program and its arguments, ready to be called.")
-      .def(
-          "__call__",
-          [](const BoundCall &bound, nb::handle stream) {
-            return nb::inst_ptr<Executable>(bound.program)
-                ->run(bound.program, bound.operands, stream);
-          },
-          "stream"_a.none() = nb::none())
+      .def("__call__", &BoundCall::run, "stream"_a.none() = nb::none())
       .attr("__module__") = "sluice";
 
   nb::class_<Executable>(module, "Executable")
@@ -96,13 +104,14 @@ void defineProgram(nb::module_ &module) {
              return self.p->run(self.h, readOperands(self.p->program.get(), args, keywords),
                                 streamIn(keywords));
            })
-      .def("bind",
-           [](Self self, const nb::args &args, const nb::kwargs &keywords) {
-             if (streamIn(keywords))
-               throw nb::type_error("the stream goes to the bound call, not to bind");
-             return BoundCall{nb::borrow(self.h),
-                              readOperands(self.p->program.get(), args, keywords)};
-           })
+      .def(
+          "bind",
+          [](Self self, const nb::args &args, const nb::kwargs &keywords) {
+            if (streamIn(keywords))
+              throw nb::type_error("the stream goes to the bound call, not to bind");
+            return new BoundCall(self.h, readOperands(self.p->program.get(), args, keywords));
+          },
+          nb::rv_policy::take_ownership)
       .def("wait", [](Executable &executable) { executable.contexts.wait(); })
       .def("_signature", signatureOf);
 }

@@ -1,5 +1,6 @@
 #include "python/native/Source.h"
 
+#include "python/native/Buffer.h"
 #include "python/native/Failure.h"
 #include "python/native/Helpers.h"
 
@@ -10,6 +11,7 @@ namespace {
 
 struct Traits {
   bool isOwn = false;
+  bool isNumpy = false;
   bool isTorch = false;
   const dlpack::Exchange *exchange = nullptr;
 };
@@ -19,8 +21,8 @@ Traits traitsOf(nb::handle value) {
   nb::handle type = value.type();
   if (auto known = byType.find(type.ptr()); known != byType.end())
     return known->second;
-  Traits traits{type.is(nb::type<Array>()), nb::cast<bool>(helper("is_torch")(value)),
-                dlpack::findExchange(type)};
+  Traits traits{type.is(nb::type<Array>()), type.is(helper("np").attr("ndarray")),
+                nb::cast<bool>(helper("is_torch")(value)), dlpack::findExchange(type)};
   // The reference keeps another type from getting this address.
   return byType[type.inc_ref().ptr()] = traits;
 }
@@ -54,6 +56,8 @@ Source::Source(nb::handle value) : object(nb::borrow(value)) {
     kind = Kind::Own;
   } else if (exchange) {
     kind = Kind::Exchange;
+  } else if (traits.isNumpy && readBuffer(value, known.tensor)) {
+    kind = Kind::Interface;
   } else if (nb::object layout = helper("read_interface")(value); !layout.is_none()) {
     kind = Kind::Interface;
     readInterface(layout);
@@ -69,7 +73,7 @@ Source::Source(nb::handle value) : object(nb::borrow(value)) {
 bool Source::isDirect(nb::handle value) {
   Traits traits = traitsOf(value);
   if (!traits.isTorch || !traits.exchange)
-    return traits.isOwn;
+    return traits.isOwn || traits.isNumpy;
   static nb::handle layout = intern("layout");
   static PyObject *strided = nullptr;
   if (!strided)
@@ -85,7 +89,7 @@ Source Source::ofScalar(nb::handle value, DLDataType dtype) {
     return source;
   }
   Traits traits = traitsOf(value);
-  if (traits.isOwn || traits.exchange)
+  if (traits.isOwn || traits.isNumpy || traits.exchange)
     return Source(value);
   return Source(helper("number_as_array")(value, dtype.code, dtype.bits));
 }
@@ -114,14 +118,14 @@ void Source::readInterface(nb::handle layout) {
     known.producer = nb::cast<cuda::Handle>(stream);
 }
 
-Source &&Source::withFlags() && {
+Source &&Source::withFlags(bool mayBeComplex) && {
   if (!isTorch)
     return std::move(*this);
   static nb::handle requiresGrad = intern("requires_grad"), isConj = intern("is_conj"),
                     isNeg = intern("is_neg");
   if (nb::getattr(object, requiresGrad).is(Py_True))
     refuse("requires grad, but a call records no gradient; pass tensor.detach()");
-  known.tensor.isConjugated = object.attr(isConj)().is(Py_True);
+  known.tensor.isConjugated = mayBeComplex && object.attr(isConj)().is(Py_True);
   known.tensor.isNegated = object.attr(isNeg)().is(Py_True);
   return std::move(*this);
 }

@@ -32,11 +32,11 @@ public:
   /// Also takes a number, which becomes `dtype`.
   static Source ofScalar(nb::handle value, DLDataType dtype);
 
-  /// Whether it is a dense array that can be read with no help from Python.
+  /// Whether it is a dense array by its type.
   static bool isDirect(nb::handle value);
 
   /// Reads what DLPack has no room for. A reader of the elements calls it once.
-  Source &&withFlags() &&;
+  Source &&withFlags(bool mayBeComplex) &&;
   /// Finds at least the device and the producer's stream. Neither waits nor orders anything.
   void locate(Loan &loan) const;
   /// Completes a located loan. Waiting for `loan.producer` is left to the reader.

@@ -41,8 +41,7 @@ public:
     } catch (...) {
       // States may have been updated before the failure.
       finish();
-      if (device != cpu)
-        keepBorrowed(*context);
+      settleFailure();
       throw;
     }
     finish();
@@ -154,6 +153,7 @@ private:
     DLDevice home = device != cpu && declared.on_host ? DLDevice{kDLCUDAHost, 0} : device;
     bool isOnHost = tensor.device == cpu || tensor.device.device_type == kDLCUDAHost;
     if (isOnHost && device != cpu && declared.rank == 0 && tensor.rank == 0 && !declared.is_state) {
+      hasQueued = true;
       std::shared_ptr cell =
           context.scalars.place(operand.argument, readElement(tensor), home, stream, isCaptured);
       tensor = {.data = cell.get(), .device = home, .dtype = tensor.dtype};
@@ -169,6 +169,7 @@ private:
              ", as the call runs on " + nameOf(device) + ", got " + nameOf(tensor.device));
     if (!widens && tensor.isPacked())
       return;
+    hasQueued = true;
     copies.push_back({PackedCopy(tensor, stream, widens), declared.is_state != 0});
     tensor = copies.back().first.packed();
   }
@@ -192,15 +193,25 @@ private:
       cuda::Stream{stream.device, producer}.follow(stream.handle);
   }
 
-  void keepBorrowed(Context &context) {
-    context.keep(std::make_shared<Borrowed>(std::move(borrowed)));
+  /// Copies and scalars may have been queued for a step that then never started.
+  void settleFailure() {
+    if (!hasQueued || device == cpu)
+      return;
+    if (!isCaptured)
+      return withoutGil([&] { stream.synchronize(); });
+    // Their nodes stay in the caller's graph, and nothing tells when that is gone.
+    static auto &stranded = *new std::vector<Borrowed>;
+    stranded.push_back(std::move(borrowed));
   }
 
   void leaveRunning(Context &context, const std::shared_ptr<Call> &call) {
     for (const Operand &operand : operands)
       if (Array *array = operand.source.array(); array && operand.declared->is_state)
         array->setUpdater(call);
-    keepBorrowed(context);
+    if (!isCaptured)
+      context.noteRunning();
+    if (isCaptured || !operands.isBound || !borrowed.memory.empty())
+      context.keep(std::make_shared<Borrowed>(std::move(borrowed)));
   }
 
   const Operands &operands;
@@ -209,6 +220,7 @@ private:
   HeldStream held;
   bool blocks;
   bool isCaptured = false;
+  bool hasQueued = false;
   DLDevice device = cpu;
   cuda::Stream stream;
   std::vector<cuda::Handle> joinedBack;

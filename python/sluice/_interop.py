@@ -115,6 +115,9 @@ def read_dlpack_device(value: Any) -> tuple[int, int, bool]:
 
 
 def export(value: Any, stream: int | None) -> object:
+    if stream == -1 and _is(value, "jax", "Array"):
+        # JAX takes -1 for a handle. With None it waits until the array is ready.
+        stream = None
     try:
         return value.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:
@@ -201,7 +204,11 @@ def split_row_sparse(value: Any) -> tuple[object, object, None, int]:
     return value.values(), value.indices()[0], None, value.shape[0]
 
 
-def describe_sparse(value: Any) -> tuple[str, str, tuple[int | None, ...], str] | None:
+def describe(value: Any) -> tuple[str, str, tuple[int | None, ...], str] | None:
+    """None for a dense array that can be borrowed at no cost."""
+    if _is(value, "jax", "Array"):
+        device = "cuda" if value.__dlpack_device__()[0] == 2 else "cpu"
+        return "dense", value.dtype.name, value.shape, device
     if not (storage := storage_of(value)):
         return None
     if not isinstance(value, Csr | RowSparse):
@@ -219,12 +226,10 @@ def describe_sparse(value: Any) -> tuple[str, str, tuple[int | None, ...], str] 
 
 def signature_of(value: object) -> str | None:
     """Empty for a dense array, and None for what is no argument at all."""
-    if isinstance(value, np.ndarray):
-        return ""
     if isinstance(value, np.generic):
         return f"scalar {value.dtype.num}"
-    if sparse := describe_sparse(value):
-        storage, dtype, shape, device = sparse
+    if described := describe(value):
+        storage, dtype, shape, device = described
         return f"{storage} {dtype} {device} {[size == 1 for size in shape]}"
     is_array = hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
     return "" if is_array else None

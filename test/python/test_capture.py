@@ -1,5 +1,6 @@
 """Calls inside the caller's own CUDA graph."""
 
+import contextlib
 import gc
 import threading
 import weakref
@@ -141,8 +142,18 @@ def test_adam_counts_its_steps():
 
 def test_the_first_call_ever_plans_a_prime_length():
     impulse = torch.eye(1, 257, dtype=torch.complex64, device="cuda")[0]
-    graph, spectrum = capture(sluice.compile(FFT), impulse)
+    fft, spectrum = sluice.compile(FFT), None
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        # A refusal is in order, as long as the capture survives it.
+        with contextlib.suppress(sluice.ArgumentError):
+            spectrum = fft(impulse)
+        twice = 2 * impulse
     graph.replay()
+    assert twice[0].item() == 2
+    if spectrum is None:
+        fft(impulse)
+        graph, spectrum = capture(fft, impulse)
+        graph.replay()
     assert_close(spectrum.numpy(), np.ones(257))
 
 
@@ -186,13 +197,14 @@ def test_a_failure_in_a_replay_is_not_lost():
 
 
 def test_a_host_sync_is_refused_and_the_capture_goes_on():
-    x, select = torch.ones(3, device="cuda"), sluice.compile(SELECT, sync="eager")
+    x, select = torch.ones(6, device="cuda"), sluice.compile(SELECT, sync="eager")
     with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
-        with pytest.raises(sluice.ArgumentError, match="captur"):
-            select(x)
+        for argument in (x, x[::2]):
+            with pytest.raises(sluice.ArgumentError, match="captur"):
+                select(argument)
         y = x + 1
     graph.replay()
-    assert y.tolist() == [2, 2, 2]
+    assert y.tolist() == [2] * 6
 
 
 def test_first_calls_beside_a_thread_on_the_legacy_stream():

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import runpy
 import weakref
 
 import numpy as np
@@ -87,6 +88,14 @@ def test_jax_arrays_in_and_out(jax, platform):
         sluice.compile(swap("f32", 1))(x, x + 1)
 
 
+def test_a_jax_array_in_a_capture(jax, torch):
+    x, double = jax.numpy.arange(2.0) + 1, sluice.compile(DOUBLE)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        y = double(x, stream=torch.cuda.current_stream())
+    graph.replay()
+    assert y.numpy().tolist() == [2, 4]
+
+
 def test_training_beside_every_library_never_stops_the_host(torch, cupy, jax, side):
     from bench.workloads import embedding_step
 
@@ -112,7 +121,7 @@ def test_training_beside_every_library_never_stops_the_host(torch, cupy, jax, si
     torch.cuda.set_sync_debug_mode("error")
     try:
         with torch.cuda.stream(side):
-            step = sluice.compile(EXAMPLES / "embedding.mlir")
+            step = runpy.run_path(EXAMPLES / "python" / "workloads.py")["embedding"]
             train(range(12))
             with cupti.driver_calls() as calls:
                 train(range(12, len(batches)))
@@ -123,7 +132,6 @@ def test_training_beside_every_library_never_stops_the_host(torch, cupy, jax, si
     counted = cupti.totals(calls)
     assert (counted.graph_launches, counted.host_syncs, counted.allocations) == (28, 0, 0), calls
 
-    step.wait()
     side.synchronize()
     reference = [embedding_step(*expected, head, *batch)[0] for batch in batches]
     torch.testing.assert_close(losses, torch.stack(reference), rtol=1e-3, atol=1e-4)

@@ -79,12 +79,13 @@ def test_with_no_stream_the_step_has_finished_on_return(side, stall):
 
 
 @pytest.mark.parametrize("wrap", [lambda x: x, Producer])
-def test_an_input_outlives_the_step_and_no_more(side, stall, wrap):
-    x = on_gpu(*[1] * LENGTH)
+@pytest.mark.parametrize("binds", [False, True])
+def test_an_input_outlives_the_step_and_no_more(side, stall, wrap, binds):
+    x, spins = on_gpu(*[1] * LENGTH), on_gpu(0)[0]
     total, alive = warmed(LATE_SUM, x, 0, stream=side), weakref.ref(x)
     with torch.cuda.stream(side):
         stall()
-    result = total(wrap(x), 0, stream=side)
+    result = total.bind(wrap(x), spins)(side) if binds else total(wrap(x), spins, stream=side)
     del x
     nines = torch.full((LENGTH,), 9, device="cuda")
     assert (result.item(), nines.sum().item()) == (LENGTH, 9 * LENGTH)
