@@ -67,15 +67,14 @@ int main(int count, char **arguments) {
   DLDevice device = sluice_cuda_device_count() > 0 ? DLDevice{kDLCUDA, 0} : cpu;
   sluice::CompileCache cache(count > 1 ? arguments[1] : "");
   sluice_program *program = compileFor(device, cache);
-  sluice_context_options options{};
-  options.size = sizeof options;
-  options.device = device;
+  sluice_context_options options{sizeof options, device, /*disable_graphs=*/0,
+                                 /*adversary_seed=*/0};
   sluice_context *context = nullptr;
   check(sluice_context_create(program, &options, &context));
 
   float logits[4][3] = {{0, 5, 0}, {1, 1, 1}, {0, 2, 0}, {-3, 0, 4}};
   int64_t shape[] = {4, 3};
-  sluice_value input{};
+  sluice_value input{}; // NOLINT(bugprone-invalid-enum-default-initialization)
   input.values = {nullptr, device, 2, {kDLFloat, 32, 1}, shape, nullptr, 0};
   check(sluice_memory_allocate(device, sizeof logits, &input.values.data));
   check(sluice_memory_copy(device, input.values.data, cpu, logits, sizeof logits));

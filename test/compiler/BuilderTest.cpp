@@ -27,7 +27,7 @@ protected:
     return message;
   }
 
-  Compilation compiled(const Values &results, CompileOptions options) {
+  Compilation compiled(const Values &results, const CompileOptions &options) {
     for (const Value &result : results)
       g.result("", result);
     return g.error() ? Compilation{{}, g.error()->message} : compile(*g.source(), options);
@@ -276,9 +276,7 @@ TEST_F(Builder, RunTimeErrorsPointAtTheUsersLine) {
   sluice_program *program = nullptr;
   sluice_context *context = nullptr;
   sluice_results *results = nullptr;
-  sluice_context_options options{};
-  options.size = sizeof options;
-  options.device = {kDLCPU, 0};
+  sluice_context_options options{sizeof options, {kDLCPU, 0}, 0, 0};
   ASSERT_EQ(sluice_program_load(compilation.output->data(), compilation.output->size(), &program),
             SLUICE_OK);
   ASSERT_EQ(sluice_context_create(program, &options, &context), SLUICE_OK);
