@@ -4,6 +4,13 @@ add_subdirectory(format)
 add_subdirectory(library)
 add_subdirectory(cpu/kernels)
 
+# With fmt compiled in, the library needs only the C and C++ libraries where it is deployed.
+add_library(sluice-fmt STATIC support/Formatting.cpp)
+target_compile_definitions(sluice-fmt PRIVATE FMT_HEADER_ONLY)
+target_include_directories(sluice-fmt SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_options(sluice-fmt PRIVATE -O0)
+
 add_library(sluice-runtime SHARED
   api/Contexts.cpp
   api/Devices.cpp
@@ -48,9 +55,9 @@ add_library(sluice-runtime SHARED
 target_include_directories(sluice-runtime INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_include_directories(sluice-runtime SYSTEM PUBLIC $<BUILD_INTERFACE:${DLPACK_INCLUDE_DIR}>)
-# With fmt compiled in, the library needs only the C and C++ libraries where it is deployed.
+sluice_precompile(sluice-runtime fmt/format.h runtime/format/program_generated.h)
 target_link_libraries(sluice-runtime PRIVATE
-  sluice-format sluice-signatures sluice-cpu-kernels fmt::fmt-header-only
+  sluice-format sluice-signatures sluice-cpu-kernels sluice-fmt
   Threads::Threads ${CMAKE_DL_LIBS})
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)

@@ -27,8 +27,9 @@ add_library(sluice-cuda-backend STATIC
   vendor/Cufft.cpp
   vendor/PlanCache.cpp
   vendor/VendorLibrary.cpp)
+sluice_precompile(sluice-cuda-backend fmt/format.h runtime/format/program_generated.h)
 set_source_files_properties(vendor/VendorLibrary.cpp PROPERTIES
   COMPILE_DEFINITIONS "SLUICE_CUDA_LIBRARY_DIR=\"${CUDAToolkit_LIBRARY_DIR}\"")
 target_include_directories(sluice-cuda-backend SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
 target_link_libraries(sluice-cuda-backend
-  PUBLIC sluice-format fmt::fmt-header-only CUDA::cudart_static ${CMAKE_DL_LIBS})
+  PUBLIC sluice-format sluice-fmt CUDA::cudart_static ${CMAKE_DL_LIBS})

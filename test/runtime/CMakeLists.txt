@@ -4,7 +4,8 @@ sluice_unit_test(sluice-runtime-test
   SOURCES AdversaryTest.cpp BindingTest.cpp ChecksTest.cpp ConditionalsTest.cpp ContextTest.cpp
           Harness.cpp HostStepsTest.cpp JumpsTest.cpp LoaderTest.cpp MemoryLimitTest.cpp
           OrderingTest.cpp ProgramBuilder.cpp ResultsTest.cpp ScratchBoundTest.cpp TestKernels.cpp
-  LIBRARIES sluice-runtime sluice-signatures sluice-cpu-kernels sluice-format fmt::fmt-header-only)
+  LIBRARIES sluice-runtime sluice-signatures sluice-cpu-kernels sluice-format sluice-fmt)
+sluice_precompile(sluice-runtime-test fmt/format.h gmock/gmock.h runtime/format/program_generated.h)
 # The library under test is optimized on its own; optimizing the tests only slows their build.
 target_compile_options(sluice-runtime-test PRIVATE -O0)
 

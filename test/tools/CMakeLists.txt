@@ -7,3 +7,5 @@ sluice_unit_test(sluice-formats-test
     formats/NpzTest.cpp
     formats/ValueFileTest.cpp
   LIBRARIES sluice-formats)
+sluice_precompile(sluice-formats-test filesystem fmt/format.h gmock/gmock.h)
+target_compile_options(sluice-formats-test PRIVATE -O0)

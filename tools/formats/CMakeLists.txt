@@ -24,3 +24,4 @@ add_library(sluice-formats STATIC
   Zip.cpp)
 target_include_directories(sluice-formats SYSTEM PRIVATE ${ZIP_INCLUDE_DIR})
 target_link_libraries(sluice-formats PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB ${ZIP_LIBRARY})
+sluice_precompile(sluice-formats filesystem fmt/format.h)

@@ -24,3 +24,6 @@ target_link_libraries(sluice PRIVATE sluice-compiler sluice-formats sluice-runti
   CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(CommandLine.cpp PROPERTIES
   COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
+sluice_precompile(sluice filesystem fmt/format.h)
+# The command spends its time in its libraries.
+target_compile_options(sluice PRIVATE -O1)

@@ -6,6 +6,7 @@ else()
 endif()
 sluice_unit_test(sluice-kernels-test
   SOURCES ${sources} LIBRARIES sluice-signatures sluice-cpu-kernels Threads::Threads)
+sluice_precompile(sluice-kernels-test complex gmock/gmock.h random)
 target_compile_options(sluice-kernels-test PRIVATE -O1)
 if(SLUICE_HAS_CUDA)
   target_link_libraries(sluice-kernels-test PRIVATE sluice-cuda-backend sluice-cuda-kernels)
