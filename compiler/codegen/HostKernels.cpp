@@ -16,6 +16,8 @@ namespace {
 constexpr int64_t termsPerBlock = 4096;
 /// Rows of a fixed length up to this are never shared between threads, so LLVM can unroll them.
 constexpr int64_t longestWholeRow = 16;
+/// LLVM unrolls only small bodies, though much of any body may be the same along a row.
+constexpr int64_t longestUnrolledRow = 4;
 /// Points that take their steps through a serial loop together.
 constexpr int64_t pointsInStep = 512;
 
@@ -85,12 +87,14 @@ private:
     emitLoop(builder, firstRow, endRow, one, {}, [&](Value row, ValueRange) {
       mapping.map(point.getIndices().drop_back(), pointAt(builder, row, shape));
       Value base = arith::MulIOp::create(builder, row, columns);
-      if (!takesWholeRows && laneLoopsOf(nest).empty())
+      if (laneLoopsOf(nest).empty())
         prefetchAhead(column(), row, endRow, [&](IRMapping &later, Value laterRow) {
           later.map(point.getIndices().drop_back(), pointAt(builder, laterRow, shape));
           later.map(index, arith::MulIOp::create(builder, laterRow, columns).getResult());
         });
-      if (takesWholeRows)
+      if (takesWholeRows && length <= longestUnrolledRow && !hasLoops())
+        emitUnrolledRow(base, length);
+      else if (takesWholeRows)
         emitRow(base, zero, columns);
       else
         emitRow(
@@ -141,6 +145,18 @@ private:
       for (Operation &op : *nest.getBody())
         emitOp(op);
     });
+  }
+
+  bool hasLoops() {
+    return nest.walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); }).wasInterrupted();
+  }
+
+  void emitUnrolledRow(Value base, int64_t length) {
+    for (int64_t position = 0; position < length; ++position) {
+      moveTo(base, indexConstant(builder, position));
+      for (Operation &op : *nest.getBody())
+        emitOp(op);
+    }
   }
 
   void emitOp(Operation &op) {

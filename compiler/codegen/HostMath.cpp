@@ -41,9 +41,11 @@ public:
     Value *low = number(-(fractionBits + 3) * std::numbers::ln2);
     Value *bounded = builder.CreateSelect(builder.CreateFCmpOLT(x, low), low, x);
     auto [whole, rest] = reduce(atMost(bounded, highestPower() * std::numbers::ln2));
+    Value *tail = series(rest, isSingle ? 6 : 12, [](int k) { return 1 / std::tgamma(k + 3); });
+    Value *small = mulAdd(mul(rest, rest), tail, rest);
     // 2^n * (small + 1) - 1, in quarters so that no step overflows before the last.
-    Value *quarter = powerOfTwo(builder.CreateSub(whole.integer, integer(2)));
-    Value *result = mul(mulAdd(quarter, smallExpm1(rest), sub(quarter, number(0.25))), number(4));
+    Value *quarter = asReal(toExponent(builder.CreateSub(whole.biased, integer(bias + 2))));
+    Value *result = mul(mulAdd(quarter, small, sub(quarter, number(0.25))), number(4));
     return unlessTiny(x, result);
   }
 
@@ -77,10 +79,11 @@ public:
 private:
   struct Whole {
     Value *real;
-    Value *integer;
+    /// Plus twice the bias. Only the bits that fit an exponent and a sign count.
+    Value *biased;
   };
 
-  /// whole * ln 2 + rest
+  /// whole * ln 2 + rest, with the rest up to ln 2 / 2 from 0
   struct Reduced {
     Whole whole;
     Value *rest;
@@ -95,6 +98,7 @@ private:
   Value *number(double value) const { return ConstantFP::get(type, value); }
   Value *integer(int64_t value) const { return ConstantInt::getSigned(bitsType, value); }
   Value *bitsOf(Value *x) { return builder.CreateBitCast(x, bitsType); }
+  Value *asReal(Value *bits) { return builder.CreateBitCast(bits, type); }
   Value *add(Value *left, Value *right) { return builder.CreateFAdd(left, right); }
   Value *sub(Value *left, Value *right) { return builder.CreateFSub(left, right); }
   Value *mul(Value *left, Value *right) { return builder.CreateFMul(left, right); }
@@ -131,8 +135,9 @@ private:
   Value *shifter() const { return number(std::ldexp(1.5, fractionBits)); }
 
   Whole roundProduct(Value *x, double factor) {
-    Value *shifted = mulAdd(x, number(factor), shifter());
-    return {sub(shifted, shifter()), builder.CreateSub(bitsOf(shifted), bitsOf(shifter()))};
+    Value *offset = add(shifter(), number(2 * bias));
+    Value *shifted = mulAdd(x, number(factor), offset);
+    return {sub(shifted, offset), bitsOf(shifted)};
   }
 
   Reduced reduce(Value *x) {
@@ -140,10 +145,7 @@ private:
     return {whole, mulAdd(whole.real, number(-ln2Low), mulAdd(whole.real, number(-ln2High), x))};
   }
 
-  Value *powerOfTwo(Value *exponent) {
-    return builder.CreateBitCast(
-        builder.CreateShl(builder.CreateAdd(exponent, integer(bias)), fractionBits), type);
-  }
+  Value *toExponent(Value *bits) { return builder.CreateShl(bits, fractionBits); }
 
   /// Adding `doubling` to `x` doubles it.
   Value *power(Value *x, double doubling, function_ref<Reduced(Value *)> reduceBounded) {
@@ -151,18 +153,12 @@ private:
     Value *vanishes = builder.CreateFCmpOLT(x, number(lowestPower() * doubling));
     auto [whole, rest] = reduceBounded(
         builder.CreateSelect(vanishes, number(0), atMost(x, highestPower() * doubling)));
-    // Each half of the power is normal even if the whole is not, so this rounds once. The shift's
-    // sign does not matter, since its top bit is shifted out again.
-    Value *half = builder.CreateLShr(whole.integer, 1);
-    Value *result = mul(mul(add(smallExpm1(rest), number(1)), powerOfTwo(half)),
-                        powerOfTwo(builder.CreateSub(whole.integer, half)));
+    Value *small = series(rest, isSingle ? 8 : 14, [](int k) { return 1 / std::tgamma(k + 1); });
+    // Each half of the power is normal even if the whole is not, so this rounds once.
+    Value *half = toExponent(builder.CreateLShr(whole.biased, 1));
+    Value *result =
+        mul(mul(small, asReal(half)), asReal(builder.CreateSub(toExponent(whole.biased), half)));
     return builder.CreateSelect(vanishes, number(0), result);
-  }
-
-  /// Up to ln 2 / 2 from 0.
-  Value *smallExpm1(Value *x) {
-    Value *tail = series(x, isSingle ? 6 : 12, [](int k) { return 1 / std::tgamma(k + 3); });
-    return mulAdd(mul(x, x), tail, x);
   }
 
   /// Of a positive number, with 1 + fraction between the roots of 1/2 and of 2.
@@ -176,8 +172,7 @@ private:
                                          add(shifter(), number(bias)));
     Value *fraction = builder.CreateAdd(
         builder.CreateAnd(moved, integer((int64_t{1} << fractionBits) - 1)), lowest);
-    return {sub(builder.CreateBitCast(biased, type), offset),
-            sub(builder.CreateBitCast(fraction, type), number(1))};
+    return {sub(asReal(biased), offset), sub(asReal(fraction), number(1))};
   }
 
   /// It is 2 atanh(s) with s = x / (2 + x), and 2 s is x - s x.

@@ -48,8 +48,11 @@ RowPrefetcher::RowPrefetcher(stream::ForEachOp nest, ValueRange columns) {
     auto buffer = dyn_cast<BlockArgument>(load.getBuffer());
     Address row = Address::of(load.getOffset());
     // A load in a branch or a serial loop may be safe only there.
-    if (!buffer || (parent != nest && !isa<scf::ParallelOp>(parent)) || row.shape.size() < 2 ||
-        !llvm::is_contained(columns, row.point.pop_back_val()))
+    if (!buffer || (parent != nest && !isa<scf::ParallelOp>(parent)) || row.shape.size() < 2)
+      return;
+    int64_t length = getConstantIntValue(row.shape.back()).value_or(INT64_MAX);
+    bool fitsLine = length <= lineBytes / stream::typeOf(buffer).getElementBytes();
+    if (!llvm::is_contained(columns, row.point.pop_back_val()) && !fitsLine)
       return;
     if (llvm::none_of(gathers, [&](const Gather &known) { return known.buffer == buffer; }) &&
         isGathered(row, nest, columns))

@@ -11,7 +11,7 @@ public:
   /// How many rows ahead.
   static constexpr int64_t distance = 8;
 
-  /// Looks for loads that run along a row of a buffer with one of `columns`.
+  /// Looks for loads that run along a row with one of `columns`, or whose rows are short.
   RowPrefetcher(stream::ForEachOp nest, mlir::ValueRange columns);
 
   bool hasWork() const { return !gathers.empty(); }

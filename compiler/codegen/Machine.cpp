@@ -6,6 +6,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Scalar/Scalarizer.h>
 
 #include <mutex>
 
@@ -37,6 +38,12 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
+  // A loop that moves complex numbers as pairs would not be vectorized.
+  if (machine.getTargetTriple().isX86())
+    builder.registerPipelineStartEPCallback([](llvm::ModulePassManager &passes, auto) {
+      passes.addPass(llvm::createModuleToFunctionPassAdaptor(
+          llvm::ScalarizerPass({.ScalarizeLoadStore = true})));
+    });
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2).run(module, modules);
 }
 

@@ -56,7 +56,8 @@ void listRoots(ComplexArray<F> roots, int64_t count, int64_t order) {
   }
 }
 
-/// The forward Fourier transform of a length that is a product of 2, 3 and 5, by Stockham's passes.
+/// The forward Fourier transform of a length that is a product of 2, 3, 5 and 7, by Stockham's
+/// passes.
 template <typename F>
 class FourierPasses {
 public:
@@ -67,7 +68,7 @@ public:
   }
 
   static bool suits(int64_t length) {
-    for (int factor : {2, 3, 5})
+    for (int factor : {2, 3, 5, 7})
       while (length % factor == 0)
         length /= factor;
     return length == 1;
@@ -88,8 +89,10 @@ public:
         done *= pass<2>(values, spare, done, lanes);
       else if (left % 3 == 0)
         done *= pass<3>(values, spare, done, lanes);
-      else
+      else if (left % 5 == 0)
         done *= pass<5>(values, spare, done, lanes);
+      else
+        done *= pass<7>(values, spare, done, lanes);
     }
   }
 
@@ -102,13 +105,16 @@ private:
   int pass(ComplexArray<F> source, ComplexArray<F> target, int64_t done, int64_t lanes) const {
     vectorized([=, *this] {
       int64_t count = done * lanes, apart = length / radix * lanes;
+      std::array<Value, radix> turns;
+      for (int i = 0; i < radix; ++i)
+        turns[i] = roots[length / radix * i];
       for (int64_t first = 0, power = 0; first < apart; first += count, power += done) {
         std::array<Value, radix> twiddles;
         for (int i = 0; i < radix; ++i)
           twiddles[i] = roots[power * i];
 #pragma omp simd simdlen(vectorLength)
         for (int64_t each = 0; each < count; ++each)
-          butterfly<radix>(source, first + each, apart, [&](int i, Value sum) {
+          butterfly<radix>(source, first + each, apart, turns.data(), [&](int i, Value sum) {
             target.set(first * radix + i * count + each, i == 0 ? sum : sum * twiddles[i]);
           });
       }
@@ -122,7 +128,7 @@ private:
       int64_t apart = length / 4;
 #pragma omp simd
       for (int64_t first = 0; first < apart; ++first)
-        butterfly<4>(source, first, apart, [&](int i, Value sum) {
+        butterfly<4>(source, first, apart, /*turns=*/nullptr, [&](int i, Value sum) {
           target.set(first * 4 + i, i == 0 ? sum : sum * roots[first * i]);
         });
     });
@@ -130,12 +136,13 @@ private:
   }
 
   /// Calls `emit(bin, sum)` for each bin of the transform of `radix` values that lie `apart`.
+  /// An odd radix needs its roots of unity in `turns`.
   template <int radix, typename Emit>
   [[gnu::always_inline]] static void butterfly(ComplexArray<F> source, int64_t first, int64_t apart,
-                                               const Emit &emit) {
+                                               const Value *turns, const Emit &emit) {
     auto x = [&](int i) { return source[first + i * apart]; };
-    auto scaled = [](Value value, double factor) {
-      return Value{value.real * F(factor), value.imaginary * F(factor)};
+    auto scaled = [](Value value, F factor) {
+      return Value{value.real * factor, value.imaginary * factor};
     };
     // Opposite bins differ only in the sign of a part that is turned by a right angle.
     auto emitPair = [&](int bin, Value shared, Value turning) {
@@ -148,25 +155,34 @@ private:
       Value other = x(1);
       emit(0, head + other);
       emit(1, head - other);
-    } else if constexpr (radix == 3) {
-      Value sum = x(1) + x(2), gap = x(1) - x(2);
-      emit(0, head + sum);
-      emitPair(1, head - scaled(sum, 0.5), scaled(gap, std::numbers::sqrt3 / 2));
     } else if constexpr (radix == 4) {
       Value even = head + x(2), odd = x(1) + x(3), evenGap = head - x(2), oddGap = x(1) - x(3);
       emit(0, even + odd);
       emit(2, even - odd);
       emitPair(1, evenGap, oddGap);
     } else {
-      // Of one and of two fifths of a turn.
-      constexpr double cos1 = (std::numbers::phi - 1) / 2, sin1 = 0.95105651629515357212;
-      constexpr double cos2 = -std::numbers::phi / 2, sin2 = sin1 / std::numbers::phi;
-      Value sum1 = x(1) + x(4), sum2 = x(2) + x(3), gap1 = x(1) - x(4), gap2 = x(2) - x(3);
-      emit(0, head + sum1 + sum2);
-      emitPair(1, head + scaled(sum1, cos1) + scaled(sum2, cos2),
-               scaled(gap1, sin1) + scaled(gap2, sin2));
-      emitPair(2, head + scaled(sum1, cos2) + scaled(sum2, cos1),
-               scaled(gap1, sin2) - scaled(gap2, sin1));
+      constexpr int pairs = radix / 2;
+      std::array<F, 4 * pairs> parts;
+      ComplexArray<F> sums{parts.data(), parts.data() + pairs};
+      ComplexArray<F> gaps{parts.data() + 2 * pairs, parts.data() + 3 * pairs};
+      Value total = head;
+      for (int i = 0; i < pairs; ++i) {
+        sums.set(i, x(i + 1) + x(radix - 1 - i));
+        gaps.set(i, x(radix - 1 - i) - x(i + 1));
+        total = total + sums[i];
+      }
+      emit(0, total);
+#pragma GCC unroll 3
+      for (int bin = 1; bin <= pairs; ++bin) {
+        Value shared = head + scaled(sums[0], turns[bin].real);
+        Value turning = scaled(gaps[0], turns[bin].imaginary);
+        for (int i = 1; i < pairs; ++i) {
+          const Value &turn = turns[bin * (i + 1) % radix];
+          shared = shared + scaled(sums[i], turn.real);
+          turning = turning + scaled(gaps[i], turn.imaginary);
+        }
+        emitPair(bin, shared, turning);
+      }
     }
   }
 

@@ -16,6 +16,9 @@ constexpr int64_t mostCompared = 256;
 /// Likewise to keep a whole row, where no key is dismissed by one comparison.
 constexpr int64_t longestCompared = 48;
 
+/// A key is counted and moved in each of about four passes.
+constexpr int64_t keyCost = 8;
+
 /// For a row that one thread sorts.
 class Alone final : public Workers {
   int64_t concurrency() const override { return 1; }
@@ -119,8 +122,8 @@ void run(const Job<Key> &job, void *scratch, Workers &workers) {
   ScratchCarver carver(scratch);
   int64_t rows = job.rows.live(), room = cpuSortRoom(rows, job.kept());
   RadixSort<Item> sort(carver, room);
-  int64_t parts = std::min(Split(workers, rows, job.length.live() * Split::scatteredCost).parts(),
-                           room / job.kept());
+  int64_t parts =
+      std::min(Split(workers, rows, job.length.live() * keyCost).parts(), room / job.kept());
   // Threads take whole rows, unless more of them could share each row.
   if (parts <= Split(workers, job.kept()).parts()) {
     for (int64_t row = 0; row < rows; ++row)

@@ -12,7 +12,7 @@ class Split {
 public:
   static constexpr int64_t maxParts = 32;
   /// What an element costs if its place comes from the data.
-  static constexpr int64_t scatteredCost = 8;
+  static constexpr int64_t scatteredCost = 2;
 
   template <typename T>
   using PerPart = std::array<T, maxParts>;

@@ -66,6 +66,7 @@ void run(const Operands &operands, Workers &workers) {
 }
 
 const Registered<LibraryKernel> kernel({"unique", scratchBytes, run});
+const Registered<LibraryKernel> ofIndices({"unique_indices", scratchBytes, run});
 
 } // namespace
 } // namespace sluice::runtime::cpu

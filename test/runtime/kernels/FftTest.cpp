@@ -97,7 +97,7 @@ TEST_P(Fft, SmoothAndPrimeLengths) {
 }
 
 TEST_P(Fft, LinesAloneAndInBundles) {
-  for (int64_t length : {32, 33, 64, 66, 90, 96, 512})
+  for (int64_t length : {32, 33, 64, 66, 90, 96, 490, 512})
     check<float>(11, {1, 1, length});
   check<float>(1, {1, 50, 19});
   check<float>(1, {1, 2160, 2});
