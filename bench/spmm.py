@@ -1,7 +1,8 @@
 """Times a sparse matrix times a dense one beside cuSPARSE: `python -m bench.spmm`.
 
 cuSPARSE runs through PyTorch, through CuPy and with each of its algorithms, on 32-bit and on 64-bit
-indices. The table gives the fastest of all those. Sluice has 64-bit indices, and checks them.
+indices. The table gives the fastest of all those. Sluice has 64-bit indices, and checks them. Its
+arguments are bound ahead, as cuSPARSE's descriptors are made ahead.
 """
 
 import functools
@@ -79,7 +80,7 @@ def _compare(program: sluice.Program, a: Tensor, width: int) -> list[str]:
     b = torch.randn(ROWS, width, device="cuda")
     expected = a.double() @ b.double()
     slack = 1e-5 * (a.abs() @ b.abs())
-    ours = functools.partial(program, a, b, stream=torch.cuda.current_stream().cuda_stream)
+    ours = functools.partial(program.bind(a, b), stream=torch.cuda.current_stream().cuda_stream)
     _check("Sluice", ours, expected, slack)
     if not torch.equal(torch.from_dlpack(ours()), torch.from_dlpack(ours())):
         raise AssertionError("Sluice's sums differ from run to run")

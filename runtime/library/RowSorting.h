@@ -13,6 +13,14 @@ inline constexpr int64_t anyKey = INT64_MAX;
 /// One block of a GPU sorts rows up to this long.
 inline constexpr int tileSize = 1024;
 
+/// How many rounds of merging pairs make one run of a row's tiles.
+constexpr int mergesFor(int64_t length) {
+  int merges = 0;
+  while ((length - 1) >> merges >= tileSize)
+    ++merges;
+  return merges;
+}
+
 /// Up to this many keys in all, a GPU merges each row's tiles in one round, and `top_k` sorts whole
 /// rows rather than select.
 inline constexpr int mostKeysInOneRound = 48 * tileSize;

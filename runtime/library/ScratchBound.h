@@ -22,8 +22,8 @@ constexpr Bytes blocks(Bytes items, int64_t tileSize, int64_t perMultiprocessor)
 }
 
 constexpr Bytes gpuSort(Bytes items, int64_t itemBytes) {
-  Bytes digitCounts = (blocks(items, itemBytes <= 8 ? 4096 : 2048, 2) + 1) * 512 * 8;
-  return 2 * items * itemBytes + digitCounts;
+  Bytes digitCounts = (blocks(items, 4096, 2) + 1) * 512 * 8;
+  return (2 * items + 1024) * itemBytes + digitCounts;
 }
 
 constexpr Bytes gpuSelection(Bytes items) { return blocks(items, 256, 5) * 8; }

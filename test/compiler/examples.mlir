@@ -4,8 +4,8 @@
 
 // RUN: sluice compile %examples/pull.mlir --emit stream | %{check} --check-prefix=PULL
 // RUN: sluice compile %examples/host_pull.mlir --emit stream --max-host-syncs 0 | %{check} --check-prefix=PULL
-// PULL: stream.call "unique"
-// PULL-COUNT-2: stream.launch
+// PULL: stream.call "unique_indices"
+// PULL: stream.launch
 
 // RUN: sluice compile %examples/filter.mlir --emit stream | %{check} --check-prefix=FILTER
 // FILTER: stream.launch
@@ -19,7 +19,6 @@
 // LOGISTIC: stream.call "dot"
 // LOGISTIC: stream.launch
 // LOGISTIC: stream.call "dot_transposed"
-// LOGISTIC: stream.launch
 // LOGISTIC: stream.call "sgd"
 
 // RUN: sluice compile %examples/filter.mlir --emit stream --sync eager | FileCheck %s --check-prefix=EAGER

@@ -10,7 +10,7 @@
 // OVERLAP-EMPTY:
 // OVERLAP-NEXT: Peak device memory: the sum of these buffers
 // OVERLAP: result 6:12 device 0 max(batch.shape[0], 1) * max(batch.shape[1], 1) * 4 bytes
-// OVERLAP: scratch(unique, ids.shape[0])
+// OVERLAP: scratch(unique_indices, ids.shape[0], table.shape[0])
 // OVERLAP: Schedule:
 // OVERLAP: stream 1 10:11 kernel unique
 // OVERLAP-NEXT: stream 1 10:11 record [[UNIQUE:e[0-9]+]]

@@ -1,3 +1,4 @@
+#include "dialects/graph/ops/Indexing.h"
 #include "dialects/graph/ops/Sorting.h"
 #include "passes/lowering/Reductions.h"
 #include "passes/lowering/ops/Indexing.h"
@@ -119,13 +120,46 @@ Tensor findCounts(const Runs &runs, Lowering &lowering) {
   });
 }
 
+/// `limit` is null, or the size of an axis that the ids index.
+Tensor listDistinct(const Tensor &ids, Value limit, Lowering &lowering) {
+  Sizes &sizes = lowering.sizes;
+  Value length = sizes.product(ids.shape);
+  Value distinct = lowering.allocate(elementOf(ids), length).buffer;
+  Value count = lowering.allocateCount();
+  // The host then chooses the method, so it must know both sizes.
+  if (limit && sizes.isOnHost(limit) && sizes.isOnHost(length))
+    lowering.call({"unique_indices", {ids.buffer}, {distinct, count}, {length, limit}});
+  else
+    lowering.call({"unique", {ids.buffer}, {distinct, count}, {length}});
+  return {distinct, {lowering.countIn(count, length)}, ids.indexBound};
+}
+
+/// If the first use of the ids is a `graph.take` that checks them, the size of its axis. Any id
+/// beyond that fails the step before anything else can see the result.
+Value findIndexedSize(graph::UniqueOp op, Lowering &lowering) {
+  Value ids = op.getResult();
+  Operation *first = nullptr;
+  for (Operation *user : ids.getUsers()) {
+    user = op->getBlock()->findAncestorOpInBlock(*user);
+    first = !first || user->isBeforeInBlock(first) ? user : first;
+  }
+  auto take = dyn_cast_if_present<graph::TakeOp>(first);
+  if (!take || take.getIndices() != ids || take.getMode() != graph::IndexMode::Raise)
+    return {};
+  Operation *maker = take.getSource().getDefiningOp();
+  bool isLowered = !maker || maker->getBlock() != op->getBlock() || maker->isBeforeInBlock(op);
+  return isLowered ? lowering.tensor(take.getSource()).shape[take.getSourceAxis()] : Value();
+}
+
 void lowerUnique(graph::UniqueOp op, Lowering &lowering) {
   Tensor input = lowering.tensor(op.getInput());
   auto rank = static_cast<int64_t>(input.shape.size());
   bool isBySlices = op.getAxis() && rank > 1;
   bool holdsIds = elementOf(input).isInteger(32) || elementOf(input).isInteger(64);
-  if (holdsIds && !isBySlices && op->getNumResults() == 1)
-    return lowering.define(op.getResult(), findDistinct(input, lowering));
+  if (holdsIds && !isBySlices && op->getNumResults() == 1) {
+    Value limit = findIndexedSize(op, lowering);
+    return lowering.define(op.getResult(), listDistinct(input, limit, lowering));
+  }
 
   size_t axis = isBySlices ? graph::axisFromFront(*op.getAxis(), rank) : 0;
   if (!isBySlices)
@@ -145,11 +179,7 @@ void lowerUnique(graph::UniqueOp op, Lowering &lowering) {
 } // namespace
 
 Tensor findDistinct(const Tensor &ids, Lowering &lowering) {
-  Value length = lowering.sizes.product(ids.shape);
-  Value distinct = lowering.allocate(elementOf(ids), length).buffer;
-  Value count = lowering.allocateCount();
-  lowering.call({"unique", {ids.buffer}, {distinct, count}, {length}});
-  return {distinct, {lowering.countIn(count, length)}, ids.indexBound};
+  return listDistinct(ids, /*limit=*/{}, lowering);
 }
 
 void addDistinctRules(Rules &rules) { rules.add(lowerUnique); }

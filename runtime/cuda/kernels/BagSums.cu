@@ -161,7 +161,7 @@ __global__ void __launch_bounds__(threads, Terms::residentBlocks)
   __shared__ typename BlockSums<Terms>::Storage storage;
   awaitTurn();
   ProductShape<int64_t> shape = liveShape(job);
-  Interval work = carries.shareOf(shape.rows + shape.entries);
+  Interval work = carries.own(shape.rows + shape.entries);
   if (work.size() == 0)
     return carries.leaveOpen(noSegment);
   Share share = findShare(job.offsets, shape, work);
@@ -213,11 +213,26 @@ __global__ void __launch_bounds__(threads)
   int64_t block = (blockIdx.x - addingBlocks) * gridDim.y + blockIdx.y;
   int64_t step = int64_t{threads} * (gridDim.x - addingBlocks) * gridDim.y;
   int lane = threadIdx.x % warpLanes;
-  for (int64_t bag = block * threads + threadIdx.x; bag - lane <= shape.rows; bag += step) {
-    bool isEmpty = bag < shape.rows && job.offsets[bag] == job.offsets[bag + 1];
-    if (bag <= shape.rows)
-      checks.checkOffset(job.offsets, bag, shape.rows, shape.entries);
-    clearEmptyBags(bag, isEmpty, shape.width, result);
+  constexpr int batch = 4;
+  for (int64_t first = block * threads + threadIdx.x; first - lane <= shape.rows;
+       first += batch * step) {
+    Interval bags[batch];
+#pragma unroll
+    for (int i = 0; i < batch; ++i)
+      bags[i] = {job.offsets[min(first + i * step, shape.rows)],
+                 job.offsets[min(first + i * step + 1, shape.rows)]};
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
+      int64_t bag = first + i * step;
+      // Spares most bags the loads of the full check.
+      bool isSuspect = bags[i].begin < 0 || bags[i].end < bags[i].begin ||
+                       bags[i].end > shape.entries || bag + 1 == shape.rows;
+      if (bag == 0)
+        checks.checkOffset(job.offsets, 0, shape.rows, shape.entries);
+      if (bag < shape.rows && isSuspect)
+        checks.checkOffset(job.offsets, bag + 1, shape.rows, shape.entries);
+      clearEmptyBags(bag, bag < shape.rows && bags[i].begin == bags[i].end, shape.width, result);
+    }
   }
 }
 

@@ -1,10 +1,10 @@
-// Sorts the entries by column, and sums each run. The sort gives a column's terms a fixed order, so
-// the sums repeat bit for bit.
+// Sorts the entries by column, and sums each run. The sort is stable, so a column's terms keep the
+// order of their rows, and the sums repeat bit for bit.
 
 #include "runtime/cuda/kernels/CsrTiles.cuh"
 #include "runtime/cuda/kernels/Library.h"
-#include "runtime/cuda/kernels/SegmentSums.cuh"
 #include "runtime/cuda/kernels/SortInput.cuh"
+#include "runtime/cuda/kernels/SortedRuns.cuh"
 #include "runtime/library/TypeDispatch.h"
 
 #include <cuda/std/bit>
@@ -69,21 +69,29 @@ struct Scratch {
   Courier courier;
   Sort<Key, Ticket> sort;
   Carries<F> carries;
-  /// How many columns end in each part's share.
-  int64_t *endCounts;
+  RunCounts runs;
 
   Scratch(ScratchCarver &carver, ProductShape<int64_t> capacities, const Chip &chip)
       : courier(carver, capacities.entries),
         sort(carver, carver.take<SortJob>(1), capacities.entries, chip),
         carries(carver, capacities.entries, capacities.width, chip),
-        endCounts(carver.take<int64_t>(carries.parts)) {}
+        runs(carver, capacities.entries, carries) {}
+};
+
+/// The blocks that set up the sort.
+template <bool isMerged>
+struct Keying {
+  static constexpr int blockThreads = isMerged ? tile_sort::tileSize : threads;
+  static constexpr int items = tile_sort::tileSize / blockThreads;
+  static constexpr int residentBlocks = isMerged ? 1 : blocksPerMultiprocessor;
 };
 
 /// Checks the matrix, and sets up the sort.
-template <typename Scratch, typename F = typename Scratch::F>
-__global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
+template <bool isMerged, typename Scratch, typename F = typename Scratch::F>
+__global__ void __launch_bounds__(Keying<isMerged>::blockThreads, Keying<isMerged>::residentBlocks)
     keyEntries(SparseProduct<F> product, Scratch scratch, Checks checks) {
-  using Input = SortInput<threads, typename Scratch::Key, typename Scratch::Ticket>;
+  using Key = typename Scratch::Key;
+  constexpr int items = Keying<isMerged>::items;
   awaitTurn();
   ProductShape<int64_t> shape = product.liveShape();
   // With no row or no column, any entry fails a check, and the result has no room for it.
@@ -96,107 +104,49 @@ __global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
   for (int64_t row = gridThreads() - 1 - gridThread(); row <= shape.rows; row += gridThreads())
     checks.checkOffset(product.offsets, row, shape.rows, shape.entries);
 
-  Interval share = blockShare(shape.rows > 0 ? shape.entries : 0, Input::tileSize);
+  Interval share = blockShare(shape.rows > 0 ? shape.entries : 0, tile_sort::tileSize);
   if (share.size() == 0)
     return;
-  for (CsrTiles<F, threads, Input::items> tiles(product, shape, checks, share); !tiles.isDone();) {
+  for (CsrTiles<F, Keying<isMerged>::blockThreads, items> tiles(product, shape, checks, share);
+       !tiles.isDone();) {
     auto entries = tiles.next();
-    typename Scratch::Key keys[Input::items];
-    typename Scratch::Ticket tickets[Input::items] = {};
+    typename Scratch::Ticket tickets[items] = {};
 #pragma unroll
-    for (int i = 0; i < Input::items; ++i) {
-      // A bad column counts as column 0, so that there are never more ids than columns.
-      keys[i] = entries.has(i) ? max(entries.columns[i], int64_t{0}) : Input::absent;
+    for (int i = 0; i < items; ++i)
       if (entries.has(i))
         tickets[i] = scratch.courier.send({product.dense, shape.width}, entries.index(i),
                                           entries.rows[i], entries.values[i]);
-    }
-    Input(scratch.sort).put(entries.first - threadIdx.x, entries.left + threadIdx.x, keys, tickets);
-  }
-}
-
-/// A thread's entries of a tile of the sorted keys.
-template <typename Key>
-struct ColumnEnds {
-  Key columns[entriesPerThread];
-  bool isEnd[entriesPerThread];
-
-  __device__ ColumnEnds(const Key *keys, int64_t size, int64_t first, int64_t end) {
-    first += threadIdx.x;
 #pragma unroll
-    for (int i = 0; i < entriesPerThread; ++i) {
-      int64_t entry = first + i * threads;
-      columns[i] = entry < end ? keys[entry] : 0;
-      Key next = entry < end && entry + 1 < size ? keys[entry + 1] : 0;
-      isEnd[i] = entry < end && (entry + 1 == size || columns[i] != next);
+    for (int i = 0; i < items; ++i) {
+      // A bad column counts as column 0, so that there are never more ids than columns.
+      Key key = entries.has(i) ? max(entries.columns[i], int64_t{0}) : absentKey<Key>;
+      if constexpr (isMerged)
+        putTile(scratch.sort, entries.index(i), key, tickets[i]);
+      else if (entries.has(i))
+        putKey(scratch.sort, entries.index(i), key, tickets[i]);
     }
   }
-};
-
-/// Call it once in a kernel.
-__device__ int64_t blockSum(int64_t value) {
-  __shared__ int64_t ofWarps[warps];
-  value = warpSum(value);
-  if (threadIdx.x % warpLanes == 0)
-    ofWarps[threadIdx.x / warpLanes] = value;
-  __syncthreads();
-  value = 0;
-  for (int64_t ofWarp : ofWarps)
-    value += ofWarp;
-  return value;
 }
 
-template <typename Scratch>
-__global__ void __launch_bounds__(threads) countColumns(Scratch scratch) {
-  awaitTurn();
-  int64_t size = scratch.sort.job->size, count = 0;
-  const auto *keys = scratch.sort.sortedKeys();
-  Interval share = scratch.carries.shareOf(size);
-#pragma unroll 2
-  for (int64_t tile = share.begin; tile < share.end; tile += tileSize)
-    for (bool isEnd : ColumnEnds(keys, size, tile, share.end).isEnd)
-      count += isEnd;
-  count = blockSum(count);
-  if (threadIdx.x == 0)
-    scratch.endCounts[blockIdx.x] = count;
-}
-
-/// Stages the tile that starts at `first`, and lists the columns that end in it, unless `ids` is
-/// null. `ended` counts those of the share.
+/// Stages a tile, and lists the columns that end in it, unless `ids` is null. `ended` counts those
+/// of the share.
 template <typename Terms, typename Scratch>
 __device__ void stageTile(const Scratch &scratch, DenseMatrix<typename Scratch::F> dense,
-                          int64_t first, int64_t end, int &ended, int64_t *ids,
+                          Interval tile, int &ended, int64_t *ids,
                           typename BlockSums<Terms>::Storage &storage) {
-  __shared__ int endsOfWarps[entriesPerThread][warps];
-  int warp = threadIdx.x / warpLanes, lane = threadIdx.x % warpLanes;
-  ColumnEnds ends(scratch.sort.sortedKeys(), scratch.sort.job->size, first, end);
-  const auto *tickets = scratch.sort.sortedValues() + first;
-  typename Terms::Term terms[entriesPerThread] = {};
+  TileRuns runs(scratch.sort.sortedKeys(), scratch.sort.job->size, tile);
+  const auto *tickets = scratch.sort.sortedValues() + tile.begin;
+  typename Terms::Term terms[entriesPerThread];
 #pragma unroll
   for (int i = 0; i < entriesPerThread; ++i)
-    if (int place = i * threads + threadIdx.x; place < end - first)
-      terms[i] = scratch.courier.template receive<Terms>(dense, tickets[place]);
-
-  int aheadInWarp[entriesPerThread];
-#pragma unroll
-  for (int i = 0; i < entriesPerThread; ++i) {
-    unsigned ofWarp = __ballot_sync(allLanes, ends.isEnd[i]);
-    aheadInWarp[i] = __popc(ofWarp & ((1U << lane) - 1));
-    if (lane == 0)
-      endsOfWarps[i][warp] = __popc(ofWarp);
-    storage.terms[i * threads + threadIdx.x] = terms[i];
-  }
-  __syncthreads();
-
-#pragma unroll
-  for (int i = 0; i < entriesPerThread; ++i) {
-    int ofWarp = lane < warps ? endsOfWarps[i][lane] : 0;
-    int rank = ended + __reduce_add_sync(allLanes, lane < warp ? ofWarp : 0) + aheadInWarp[i];
-    ended += __reduce_add_sync(allLanes, ofWarp);
-    storage.ends[i * threads + threadIdx.x] = ends.isEnd[i] ? rank : noSegment;
-    if (ids && ends.isEnd[i])
-      ids[rank] = ends.columns[i];
-  }
+    terms[i] = scratch.courier.template receive<Terms>(
+        dense, tickets[min(runs.placeOf(i), int(tile.size()) - 1)]);
+  runs.number(ended, [&](int item, int run) {
+    storage.terms[runs.placeOf(item)] = terms[item];
+    storage.ends[runs.placeOf(item)] = runs.isEnd[item] ? run : noSegment;
+    if (ids && runs.isEnd[item])
+      ids[run] = runs.keys[item];
+  });
 }
 
 template <typename Terms, typename Scratch, typename F = typename Scratch::F>
@@ -205,30 +155,26 @@ __global__ void __launch_bounds__(threads, Terms::residentBlocks)
                F *result, int64_t *ids, int64_t *count) {
   __shared__ typename BlockSums<Terms>::Storage storage;
   awaitTurn();
-  int64_t width = widthExtent.live(), size = scratch.sort.job->size, rank = 0;
-  forEachLoaded<4>(scratch.endCounts, threadIdx.x, blockIdx.x, threads,
-                   [&](int64_t, int64_t ofPart) { rank += ofPart; });
-  Interval share = scratch.carries.shareOf(size);
+  int64_t width = widthExtent.live(), size = scratch.sort.job->size;
   const auto *keys = scratch.sort.sortedKeys();
+  Interval share = scratch.carries.own(size);
   bool staysOpen = share.end < size && keys[share.end - 1] == keys[share.end];
-  int64_t ownEnds = scratch.endCounts[blockIdx.x];
-  rank = blockSum(rank);
-  scratch.carries.leaveOpen(staysOpen ? rank + ownEnds : noSegment);
-  if (threadIdx.x == 0 && blockIdx.y == 0 && isLastShare(share, size))
-    *count = rank + ownEnds;
-  if (share.size() == 0)
-    return;
-
+  int64_t ahead = share.size() > 0 ? scratch.runs.endsAhead(keys, share) : 0;
+  int ended = 0;
   for (int64_t slab = blockIdx.y; BlockSums<Terms>::hasSlab(slab, width); slab += gridDim.y) {
-    BlockSums<Terms> sums(storage, scratch.carries, result + rank * width, width, slab);
-    int ended = 0;
-    for (int64_t tile = share.begin; tile < share.end; tile += tileSize) {
-      stageTile<Terms>(scratch, {dense, width}, tile, share.end, ended,
-                       slab == 0 ? ids + rank : nullptr, storage);
-      sums.addTile(min(share.end - tile, int64_t{tileSize}), 0);
+    BlockSums<Terms> sums(storage, scratch.carries, result + ahead * width, width, slab);
+    ended = 0;
+    for (int64_t first = share.begin; first < share.end; first += tileSize) {
+      Interval tile{first, min(first + tileSize, share.end)};
+      stageTile<Terms>(scratch, {dense, width}, tile, ended, slab == 0 ? ids + ahead : nullptr,
+                       storage);
+      sums.addTile(tile.size(), 0);
     }
     sums.finish();
   }
+  scratch.carries.leaveOpen(staysOpen ? ahead + ended : noSegment);
+  if (threadIdx.x == 0 && blockIdx.y == 0 && isLastShare(share, size))
+    *count = ahead + ended;
 }
 
 template <typename F>
@@ -246,13 +192,16 @@ void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
   F *result = operands.writes[0].as<F>();
   Extent width = product.shape.width;
 
-  int64_t work = product.shape.entries.capacity + 4 * product.shape.rows.capacity;
-  recorder.launch(keyEntries<Scratch>,
-                  {blocksFor(work, run_merge::tileSize, chip, blocksPerMultiprocessor), threads},
-                  product, scratch, Checks(operands));
+  auto recordKeying = [&]<bool isMerged>(Keying<isMerged> keying) {
+    int64_t work = product.shape.entries.capacity + product.shape.rows.capacity;
+    unsigned blocks = blocksFor(work, tile_sort::tileSize, chip, keying.residentBlocks);
+    recorder.launch(keyEntries<isMerged, Scratch>, {blocks, keying.blockThreads}, product, scratch,
+                    Checks(operands));
+  };
+  scratch.sort.isMerged ? recordKeying(Keying<true>()) : recordKeying(Keying<false>());
   uint64_t lastColumn = std::max<int64_t>(product.shape.columns.capacity - 1, 0);
   scratch.sort.record(recorder, chip, std::bit_width(lastColumn));
-  recorder.launch(countColumns<Scratch>, {scratch.carries.parts, threads}, scratch);
+  scratch.runs.record(recorder, scratch.sort);
   withTerms(width, product.dense, result, [&]<typename Terms>(Terms) {
     if constexpr (std::is_same_v<Terms, Products<F>> ==
                   std::is_same_v<typename Scratch::Courier, ProductCourier<F>>)

@@ -1,7 +1,7 @@
 #include "runtime/cuda/kernels/Checks.cuh"
 #include "runtime/cuda/kernels/Library.h"
-#include "runtime/cuda/kernels/Selection.cuh"
 #include "runtime/cuda/kernels/SortInput.cuh"
+#include "runtime/cuda/kernels/SortedRuns.cuh"
 #include "runtime/library/IdGroups.h"
 #include "runtime/library/TypeDispatch.h"
 
@@ -10,42 +10,22 @@
 namespace sluice::runtime::cuda {
 namespace {
 
-constexpr int threads = Selection::threads;
-constexpr int blocksPerMultiprocessor = 4;
-constexpr int keysPerChunk = 8;
-
-/// Flags the last key of each run, unless it is the run of ids that join no group.
-template <typename Index>
-struct GroupEnds : RunEnds<Index, keysPerChunk> {
-  Index ungrouped;
-
-  __device__ uint32_t operator()(int64_t chunk) const {
-    uint32_t ends = RunEnds<Index, keysPerChunk>::operator()(chunk);
-    int64_t last = this->size - 1;
-    if (chunk == last / keysPerChunk && this->keys[last] == ungrouped)
-      ends &= (1U << last % keysPerChunk) - 1;
-    return ends;
-  }
-};
+using namespace segment_sums;
 
 /// `Index` holds any position, and the limit.
 template <typename Index>
 struct Scratch {
   Sort<Index, Index> sort;
-  Selection selection;
+  RunCounts runs;
 
   Scratch(ScratchCarver &carver, int64_t capacity, const Chip &chip)
       : sort(carver, carver.take<SortJob>(1), capacity, chip),
-        selection(carver, ceilDiv(capacity, keysPerChunk), chip, blocksPerMultiprocessor) {}
-
-  __device__ GroupEnds<Index> groupEnds(const IdGroups &groups) const {
-    return {{sort.sortedKeys(), sort.job->size}, Index(groups.limit.live())};
-  }
+        runs(carver, capacity, Shares(capacity, 1, chip)) {}
 };
 
 /// Checks the ids, and sets up the sort.
 template <typename Id, typename Index>
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(tile_sort::tileSize)
     keyIds(const Id *ids, IdGroups groups, Sort<Index, Index> sort, Checks checks) {
   awaitTurn();
   int64_t size = groups.size.live();
@@ -53,7 +33,7 @@ __global__ void __launch_bounds__(threads)
   Index share = min(groups.liveShare(), size);
   if (gridThread() == 0)
     *sort.job = SortJob{size, bitWidth(limit)};
-  inputOf<threads>(sort).fill(ids, size, [&](int64_t at, int64_t id, Index &key, Index &source) {
+  putKeysOf(sort, ids, size, [&](int64_t at, int64_t id, Index &key, Index &source) {
     if (IdGroups::isBad(id, limit))
       checks.report(0, id, limit);
     key = groups.keyOf(id, limit);
@@ -62,24 +42,34 @@ __global__ void __launch_bounds__(threads)
 }
 
 template <typename Index>
-__global__ void __launch_bounds__(threads) countGroups(IdGroups groups, Scratch<Index> scratch) {
+__global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
+    listGroups(IdGroups groups, Scratch<Index> scratch) {
   awaitTurn();
-  scratch.selection.countShare(scratch.groupEnds(groups));
-}
-
-template <typename Index>
-__global__ void __launch_bounds__(threads) listGroups(IdGroups groups, Scratch<Index> scratch) {
-  awaitTurn();
-  GroupEnds<Index> ends = scratch.groupEnds(groups);
+  int64_t size = groups.size.live();
+  auto ungrouped = Index(groups.limit.live());
+  const Index *keys = scratch.sort.sortedKeys(), *sources = scratch.sort.sortedValues();
   if (gridThread() == 0)
     groups.offsets[0] = 0;
-  forEachLoaded<keysPerChunk>(scratch.sort.sortedValues(), gridThread(), ends.size, gridThreads(),
-                              [&](int64_t at, Index source) { groups.sources[at] = source; });
-  auto list = [&](int64_t group, int64_t last) {
-    groups.distinct[group] = ends.keys[last];
-    groups.offsets[group + 1] = last + 1;
-  };
-  scratch.selection.select(ends, list, groups.count);
+  Interval share = scratch.runs.shares.own(size);
+  int64_t ahead = share.size() > 0 ? scratch.runs.endsAhead(keys, share) : 0;
+  int ended = 0;
+  for (int64_t first = share.begin; first < share.end; first += tileSize) {
+    Interval tile{first, min(first + tileSize, share.end)};
+    TileRuns runs(keys, size, tile);
+    forEachLoaded<entriesPerThread>(sources, first + threadIdx.x, tile.end, threads,
+                                    [&](int64_t at, Index source) { groups.sources[at] = source; });
+    for (int i = 0; i < entriesPerThread; ++i)
+      runs.isEnd[i] &= runs.keys[i] != ungrouped;
+    runs.number(ended, [&](int item, int run) {
+      if (!runs.isEnd[item])
+        return;
+      groups.distinct[ahead + run] = runs.keys[item];
+      groups.offsets[ahead + run + 1] = first + runs.placeOf(item) + 1;
+    });
+    __syncthreads();
+  }
+  if (threadIdx.x == 0 && isLastShare(share, size))
+    *groups.count = ahead + ended;
 }
 
 template <typename Index>
@@ -90,14 +80,12 @@ void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
   withIdType(operands.reads[0].type, [&]<typename Id>(Id) {
     recorder.launch(
         keyIds<Id, Index>,
-        {blocksFor(groups.size.capacity, run_merge::tileSize, chip, blocksPerMultiprocessor),
-         threads},
+        {blocksFor(groups.size.capacity, tile_sort::tileSize, chip, 1), tile_sort::tileSize},
         operands.reads[0].as<Id>(), groups, scratch.sort, Checks(operands));
   });
   scratch.sort.record(recorder, chip, std::bit_width(uint64_t(groups.limit.capacity)));
-  if (scratch.selection.needsCounts())
-    recorder.launch(countGroups<Index>, scratch.selection.geometry(), groups, scratch);
-  recorder.launch(listGroups<Index>, scratch.selection.geometry(), groups, scratch);
+  scratch.runs.record(recorder, scratch.sort);
+  recorder.launch(listGroups<Index>, {scratch.runs.shares.parts, threads}, groups, scratch);
 }
 
 template <typename Body>

@@ -3,15 +3,14 @@
 namespace sluice::runtime::cuda {
 namespace {
 
-using namespace run_merge;
-static_assert(Rounds::single().countFor(row_sorting::mostKeysInOneRound) == 1);
+using tile_sort::TileMerge;
 
 template <typename Key, typename Value>
-__global__ void __launch_bounds__(threads) mergeTiles(Sort<Key, Value> sort, Extent size) {
+__global__ void __launch_bounds__(TileMerge::threads) mergeTiles(Sort<Key, Value> sort) {
   constexpr bool hasValues = Sort<Key, Value>::hasValues;
   awaitTurn();
-  merge(
-      sort.keys.input(), 1, size.live(), Rounds::single(), 0, Ascending(),
+  TileMerge::run(
+      sort.keys.input(), 1, sort.job->size,
       [&](int64_t index) { return hasValues ? sort.values.input()[index] : Value{}; },
       [&](int64_t, int64_t place, Key key, Value value) {
         sort.keys.after(1)[place] = key;
@@ -24,8 +23,7 @@ __global__ void __launch_bounds__(threads) mergeTiles(Sort<Key, Value> sort, Ext
 
 template <typename Key, typename Value>
 void Sort<Key, Value>::recordMerge(Recorder &recorder, const Chip &chip) const {
-  recorder.launch(mergeTiles<Key, Value>, Rounds::single().geometry(1, capacity, 0, chip), *this,
-                  Extent{capacity, &job->size});
+  recorder.launch(mergeTiles<Key, Value>, TileMerge::geometry(1, capacity, chip), *this);
 }
 
 template void Sort<uint32_t>::recordMerge(Recorder &, const Chip &) const;

@@ -1,12 +1,14 @@
-// Greedy suppression, with no table of all pairs. Each tile of an image is a task. It compares its
-// own boxes with each other at once, and meets the survivors of each earlier tile as soon as those
-// are known. It does not wait for the tiles just ahead, but compares with all their boxes
-// meanwhile. So only the settling happens in turn.
+// Greedy suppression, with no table of all pairs. The whole chip compares the first boxes of each
+// image, its head, with each other, and one block settles them. A limit seldom needs more. Each
+// later tile is a task. It compares its own boxes with each other at once, and meets the survivors
+// of each earlier tile as soon as those are known. So only the last meeting and the settling happen
+// in turn.
 
 #include "runtime/cuda/kernels/Grid.cuh"
 #include "runtime/cuda/kernels/Library.h"
 #include "runtime/library/ScratchCarver.h"
 #include "runtime/library/Suppression.h"
+#include "runtime/library/SuppressionHead.h"
 #include "runtime/library/TypeDispatch.h"
 
 #include <cub/block/block_reduce.cuh>
@@ -19,8 +21,13 @@ namespace {
 constexpr int tileWords = boxesPerTile / warpLanes;
 constexpr int threads = boxesPerTile * tileWords;
 constexpr int blocksPerMultiprocessor = 2;
-/// How many tiles ahead of its own a task compares with before they have settled.
-constexpr int foreseenTiles = 6;
+constexpr int headWords = boxesInHead / warpLanes;
+constexpr int headTiles = boxesInHead / boxesPerTile;
+static_assert(boxesInHead == threads);
+/// Small blocks spread the heads of a few images over more multiprocessors.
+constexpr int openingThreads = 128;
+
+__device__ int lane() { return threadIdx.x % warpLanes; }
 
 struct Math {
   __device__ static float min(float left, float right) { return fminf(left, right); }
@@ -46,13 +53,16 @@ constexpr auto relaxed = ::cuda::memory_order_relaxed;
 
 /// Each array has a part for each image, packed by the live extents.
 struct Scratch {
-  /// Tiles are claimed in order, so a task waits only for blocks that are running.
-  unsigned *claimedTiles;
+  /// Tasks are claimed in order, so one waits only for blocks that are running.
+  unsigned *claimedTasks;
+  /// For each word and box of the head, the earlier boxes that suppress it if they are kept.
+  unsigned *headThreats;
   Verdict *verdicts;
   int64_t *survivors;
 
   Scratch(ScratchCarver &carver, int64_t images, int64_t boxesPerImage, int64_t mostKept)
-      : claimedTiles(carver.take<unsigned>(images)),
+      : claimedTasks(carver.take<unsigned>(images)),
+        headThreats(carver.take<unsigned>(images * headThreatWords(boxesPerImage))),
         verdicts(carver.take<Verdict>(images * ceilDiv(boxesPerImage, boxesPerTile) * tileWords)),
         survivors(carver.take<int64_t>(mostSurvivors(images, boxesPerImage, mostKept))) {}
 };
@@ -64,6 +74,76 @@ struct alignas(vectorBytes) Candidate {
   F area;
 };
 
+/// Compares a box for each lane of a warp with as many rivals, all of one image.
+template <typename F>
+class Meeting {
+public:
+  /// The block has a rival for each thread.
+  __device__ Meeting(const Suppression<F> &job, int64_t image, Candidate<F> *rivalsOfBlock)
+      : job(job), threshold(*job.threshold), boxes(job.boxesPerImage.live()), image(image),
+        rivals(rivalsOfBlock + threadIdx.x - lane()) {}
+
+  /// The last box of the image stands in for those past it, which are never kept.
+  __device__ Candidate<F> load(int64_t box) const {
+    int64_t position = image * boxes + min(box, boxes - 1);
+    Box<F> corners = job.boxes[position];
+    return {corners, job.classOf(position), Areas<F, Math>{job.margin}.of(corners)};
+  }
+
+  __device__ void face(const Candidate<F> &rival) {
+    __syncwarp();
+    rivals[lane()] = rival;
+    __syncwarp();
+  }
+
+  /// Those of the `chosen` rivals, which the warp agrees on, that suppress this lane's box.
+  __device__ unsigned findThreats(unsigned chosen, const Candidate<F> &own) const {
+    constexpr int atOnce = 4;
+    Areas<F, Math> areas{job.margin};
+    // Rounding keeps order, so the quotient of the others cannot pass the threshold.
+    unsigned suspects = 0;
+#pragma unroll 2
+    for (int first = 0; first < warpLanes; first += atOnce) {
+      if ((chosen >> first & ((1 << atOnce) - 1)) == 0)
+        continue;
+      unsigned found = 0;
+#pragma unroll
+      for (int i = 0; i < atOnce; ++i) {
+        F shared = areas.sharedBy(rivals[first + i].box, own.box);
+        F united = rivals[first + i].area + own.area - shared;
+        found |= (united > 0) & (shared < threshold * united) ? 0 : 1U << i;
+      }
+      suspects |= found << first;
+    }
+
+    unsigned threats = 0;
+    for (suspects &= chosen; suspects != 0; suspects &= suspects - 1) {
+      int bit = __ffs(suspects) - 1;
+      F shared = areas.sharedBy(rivals[bit].box, own.box);
+      if (rivals[bit].classId == own.classId &&
+          shared / (rivals[bit].area + own.area - shared) > threshold)
+        threats |= 1U << bit;
+    }
+    return threats;
+  }
+
+  /// Those of the rivals that come before `box`, where the first of them is `firstRival`.
+  __device__ unsigned findEarlierThreats(int64_t box, int64_t firstRival) {
+    Candidate<F> own = load(box);
+    face(load(firstRival + lane()));
+    int ahead = box - firstRival;
+    unsigned earlier = ahead >= warpLanes ? allLanes : (1U << max(ahead, 0)) - 1;
+    return findThreats(ahead >= 0 ? allLanes : 0, own) & earlier;
+  }
+
+private:
+  const Suppression<F> &job;
+  F threshold;
+  int64_t boxes;
+  int64_t image;
+  Candidate<F> *rivals;
+};
+
 template <typename F>
 struct TileStorage {
   /// Each warp's word of the tile whose boxes may suppress: first its own, then each earlier one.
@@ -72,7 +152,9 @@ struct TileStorage {
   unsigned threats[tileWords][boxesPerTile];
   /// For each word and box, whether an earlier tile's survivor in that word suppressed it.
   bool isBeaten[tileWords][boxesPerTile];
-  unsigned tile;
+  /// Of the latest two rounds.
+  alignas(vectorBytes) unsigned headWinners[2][headWords];
+  unsigned task;
 };
 
 /// One image, as one thread of a block sees it.
@@ -81,121 +163,114 @@ class ImageWalk {
 public:
   __device__ ImageWalk(const Suppression<F> &job, const Scratch &scratch, int64_t image,
                        TileStorage<F> &storage)
-      : job(job), storage(storage), threshold(*job.threshold), boxes(job.boxesPerImage.live()),
-        tiles(ceilDiv(boxes, boxesPerTile)), limit(job.limit()), image(image),
-        claimedTiles(scratch.claimedTiles + image),
+      : job(job), storage(storage), meeting(job, image, storage.rivals),
+        boxes(job.boxesPerImage.live()), tiles(ceilDiv(boxes, boxesPerTile)), limit(job.limit()),
+        image(image), claimedTasks(scratch.claimedTasks + image),
+        headThreats(scratch.headThreats + image * headThreatWords(boxes)),
         verdicts(scratch.verdicts + image * tiles * tileWords),
         survivors(scratch.survivors + image * limit) {}
 
   /// A tile past the limit never settles. No task waits for it, since each stops at that limit.
   __device__ void run() {
-    unsigned tile = claim();
-    while (tile < tiles && settle(tile))
-      tile = claim();
+    unsigned task = claim();
+    if (task == 0) {
+      if (!settleHead())
+        return;
+      task = claim();
+    }
+    while (task + headTiles - 1 < tiles && settle(task + headTiles - 1))
+      task = claim();
   }
 
 private:
   __device__ static int slot() { return threadIdx.x % boxesPerTile; }
   __device__ static int word() { return threadIdx.x / boxesPerTile; }
-  __device__ static int lane() { return threadIdx.x % warpLanes; }
 
   __device__ unsigned claim() {
     __syncthreads();
     if (threadIdx.x == 0)
-      storage.tile = atomicAdd(claimedTiles, 1);
+      storage.task = atomicAdd(claimedTasks, 1);
     __syncthreads();
-    return storage.tile;
+    return storage.task;
   }
 
   __device__ int64_t indexOf(unsigned tile, int box) const {
     return int64_t{tile} * boxesPerTile + box;
   }
 
-  /// The last box of the image stands in for those past it, which are never kept.
-  __device__ Candidate<F> load(unsigned tile, int box) const {
-    int64_t position = image * boxes + min(indexOf(tile, box), boxes - 1);
-    Box<F> corners = job.boxes[position];
-    return {corners, job.classOf(position), Areas<F, Math>{job.margin}.of(corners)};
+  __device__ bool isOut(int64_t box) const {
+    return box >= boxes || !job.isValid(image * boxes + box);
   }
 
-  __device__ Candidate<F> loadRival(unsigned tile) const {
-    return load(tile, word() * warpLanes + lane());
-  }
-
-  __device__ void face(const Candidate<F> &rival) {
-    __syncwarp();
-    storage.rivals[threadIdx.x] = rival;
-    __syncwarp();
-  }
-
-  __device__ const Candidate<F> &rival(int bit) const {
-    return storage.rivals[threadIdx.x - lane() + bit];
-  }
-
-  /// Those of the `rivals`, which the warp agrees on, that suppress this thread's box.
-  __device__ unsigned findThreats(unsigned rivals, const Candidate<F> &own) const {
-    constexpr int atOnce = 4;
-    Areas<F, Math> areas{job.margin};
-    // Rounding keeps order, so the quotient of the others cannot pass the threshold.
-    unsigned suspects = 0;
-#pragma unroll 2
-    for (int first = 0; first < warpLanes; first += atOnce) {
-      if ((rivals >> first & ((1 << atOnce) - 1)) == 0)
-        continue;
-      unsigned found = 0;
+  /// Threats come from earlier boxes only, so each round fixes at least one more box for good.
+  /// Returns whether the walk goes on.
+  __device__ bool settleHead() {
+    int box = threadIdx.x, warp = box / warpLanes, size = min(boxes, int64_t{boxesInHead});
+    unsigned threats[headWords];
 #pragma unroll
-      for (int i = 0; i < atOnce; ++i) {
-        F shared = areas.sharedBy(rival(first + i).box, own.box);
-        F united = rival(first + i).area + own.area - shared;
-        found |= united > 0 && shared < threshold * united ? 0 : 1U << i;
-      }
-      suspects |= found << first;
+    for (int i = 0; i < headWords; ++i)
+      threats[i] = i <= warp && box < size ? headThreats[i * size + box] : 0;
+    bool isIn = !isOut(box), wins = isIn;
+    unsigned *winners = nullptr;
+    for (int round = 0, hasChanged = true;; ++round) {
+      winners = storage.headWinners[round % 2];
+      if (unsigned ofWarp = __ballot_sync(allLanes, wins); lane() == 0)
+        winners[warp] = ofWarp;
+      if (!__syncthreads_or(hasChanged))
+        break;
+      unsigned hits = 0;
+#pragma unroll
+      for (int i = 0; i < headWords; ++i)
+        hits |= threats[i] & winners[i];
+      hasChanged = wins != (isIn && hits == 0);
+      wins = isIn && hits == 0;
     }
 
-    unsigned threats = 0;
-    for (suspects &= rivals; suspects != 0; suspects &= suspects - 1) {
-      int bit = __ffs(suspects) - 1;
-      F shared = areas.sharedBy(rival(bit).box, own.box);
-      if (rival(bit).classId == own.classId &&
-          shared / (rival(bit).area + own.area - shared) > threshold)
-        threats |= 1U << bit;
-    }
-    return threats;
+    int ofWord = lane() < headWords ? __popc(winners[lane()]) : 0;
+    auto keptAheadOf = [&](int end) {
+      return __reduce_add_sync(allLanes, lane() < end ? ofWord : 0);
+    };
+    Verdict verdict{winners[warp], keptAheadOf((warp / tileWords + 1) * tileWords) + 1U};
+    if (lane() == 0 && warp < tiles * tileWords)
+      SharedVerdict(verdicts[warp]).store(verdict, relaxed);
+    int rank = keptAheadOf(warp) + __popc(winners[warp] & ((1U << lane()) - 1));
+    if (wins && rank < limit)
+      survivors[rank] = image * boxes + box;
+    int64_t kept = keptAheadOf(headWords);
+    bool isOver = kept >= limit || tiles <= headTiles;
+    if (isOver && threadIdx.x == 0)
+      job.counts[image] = min(kept, limit);
+    return !isOver;
   }
 
-  __device__ Verdict look(unsigned tile) const {
-    return SharedVerdict(verdicts[int64_t{tile} * tileWords + word()]).load(relaxed);
-  }
-
-  __device__ Verdict await(unsigned tile, Verdict seen) const {
+  __device__ Verdict await(unsigned tile) const {
+    SharedVerdict shared(verdicts[int64_t{tile} * tileWords + word()]);
+    Verdict seen = shared.load(relaxed);
     while (!seen.isKnown())
-      seen = look(tile);
+      seen = shared.load(relaxed);
     return seen;
   }
 
   /// False if earlier tiles have reached the limit. That is the same for the whole block.
   __device__ bool settle(unsigned tile) {
-    Candidate<F> own = load(tile, slot()), upcoming = loadRival(0);
-    int64_t index = indexOf(tile, slot());
-    bool isBeaten = index >= boxes || !job.isValid(image * boxes + index);
-    face(loadRival(tile));
-    int ahead = slot() - word() * warpLanes;
-    unsigned earlier = ahead >= warpLanes ? allLanes : (1U << max(ahead, 0)) - 1;
-    storage.threats[word()][slot()] = findThreats(ahead >= 0 ? allLanes : 0, own) & earlier;
+    // One warp waits for the head, since many that poll one address slow down its writer.
+    bool isOver = threadIdx.x < warpLanes && await(headTiles - 1).keptAndOne > limit;
+    if (__syncthreads_or(isOver))
+      return false;
+    int64_t box = indexOf(tile, slot());
+    int firstRival = word() * warpLanes;
+    Candidate<F> own = meeting.load(box), upcoming = meeting.load(firstRival + lane());
+    bool isBeaten = isOut(box);
+    storage.threats[word()][slot()] = meeting.findEarlierThreats(box, indexOf(tile, firstRival));
 
     int64_t kept = 0;
     for (unsigned other = 0; other < tile && kept < limit; ++other) {
-      Verdict verdict = look(other);
-      face(upcoming);
-      upcoming = loadRival(other + 1);
-      bool isForeseen = tile - other <= foreseenTiles;
-      if (!isForeseen)
-        verdict = await(other, verdict);
-      unsigned rivals = isForeseen ? allLanes : verdict.keptBits;
-      unsigned threats = findThreats(__all_sync(allLanes, isBeaten) ? 0 : rivals, own);
-      verdict = await(other, verdict);
-      isBeaten |= (threats & verdict.keptBits) != 0;
+      meeting.face(upcoming);
+      upcoming = meeting.load(indexOf(other + 1, firstRival + lane()));
+      Verdict verdict = await(other);
       kept = verdict.keptAndOne - 1;
+      if (!__all_sync(allLanes, isBeaten) && kept < limit)
+        isBeaten |= meeting.findThreats(verdict.keptBits, own) != 0;
     }
     if (kept >= limit)
       return false;
@@ -214,12 +289,12 @@ private:
 #pragma unroll
     for (int current = 0; current < tileWords; ++current) {
       int box = current * warpLanes + lane();
-      bool isOut = false;
+      bool loses = false;
 #pragma unroll
       for (int i = 0; i < tileWords; ++i)
-        isOut |=
+        loses |=
             storage.isBeaten[i][box] | (i < current && (storage.threats[i][box] & winners[i]) != 0);
-      winners[current] = findWinners(!isOut, storage.threats[current][box]);
+      winners[current] = findWinners(!loses, storage.threats[current][box]);
       verdict.keptAndOne += __popc(winners[current]);
       if (lane() == current)
         verdict.keptBits = winners[current];
@@ -251,27 +326,49 @@ private:
 
   const Suppression<F> &job;
   TileStorage<F> &storage;
-  F threshold;
+  Meeting<F> meeting;
   int64_t boxes;
   int64_t tiles;
   int64_t limit;
   int64_t image;
-  unsigned *claimedTiles;
+  unsigned *claimedTasks;
+  const unsigned *headThreats;
   Verdict *verdicts;
   int64_t *survivors;
 };
 
-__global__ void __launch_bounds__(threads)
-    openImages(Extent imageExtent, Extent boxesPerImage, Scratch scratch, int64_t *counts) {
+/// The pairs of a head's words in which the rivals do not come later.
+constexpr int headMeetings(int64_t boxes) {
+  int words = std::min(ceilDiv(boxes, warpLanes), int64_t{headWords});
+  return words * (words + 1) / 2;
+}
+
+/// Clears what the tasks share, and finds the threats within each head.
+template <typename F>
+__global__ void __launch_bounds__(openingThreads)
+    openImages(const __grid_constant__ Suppression<F> job, Scratch scratch) {
+  __shared__ Candidate<F> rivals[openingThreads];
   awaitTurn();
-  int64_t images = imageExtent.live();
-  int64_t verdicts = images * ceilDiv(boxesPerImage.live(), boxesPerTile) * tileWords;
-  for (int64_t image = gridThread(); image < images; image += gridThreads()) {
-    scratch.claimedTiles[image] = 0;
-    counts[image] = 0;
-  }
+  int64_t images = job.images.live(), boxes = job.boxesPerImage.live();
+  int64_t verdicts = images * ceilDiv(boxes, boxesPerTile) * tileWords;
+  for (int64_t image = gridThread(); image < images; image += gridThreads())
+    scratch.claimedTasks[image] = 0;
   for (int64_t verdict = gridThread(); verdict < verdicts; verdict += gridThreads())
     scratch.verdicts[verdict] = {};
+
+  int meetings = headMeetings(boxes), size = min(boxes, int64_t{boxesInHead});
+  for (int64_t task = gridThread() / warpLanes; task < images * meetings;
+       task += gridThreads() / warpLanes) {
+    int64_t image = task / meetings;
+    int ownWord = 0, rivalWord = task - image * meetings;
+    while (rivalWord > ownWord)
+      rivalWord -= ++ownWord;
+    int box = ownWord * warpLanes + lane();
+    unsigned threats =
+        Meeting<F>(job, image, rivals).findEarlierThreats(box, rivalWord * warpLanes);
+    if (box < size)
+      scratch.headThreats[image * headThreatWords(boxes) + rivalWord * size + box] = threats;
+  }
 }
 
 /// With more blocks than images, several share an image's tiles.
@@ -329,14 +426,16 @@ void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
     ScratchCarver carver(operands.scratch);
     Scratch scratch(carver, images, boxes, job.mostKept.capacity);
     int64_t tiles = ceilDiv(boxes, boxesPerTile);
-    recorder.launch(openImages, {blocksFor(images * tiles * tileWords, threads, chip, 1), threads},
-                    job.images, job.boxesPerImage, scratch, job.counts);
-    // Tiles far past the limit are seldom needed, and would slow down those that are.
-    int64_t likelyTiles =
-        std::min(tiles, 2 * ceilDiv(std::min(job.mostKept.capacity, boxes), boxesPerTile) + 2);
-    unsigned blocks = std::max(blocksFor(images * likelyTiles, 1, chip, blocksPerMultiprocessor),
-                               blocksFor(images * tiles, 1, chip, 1));
-    recorder.launch(suppress<F>, {blocks, threads}, job, scratch);
+    int64_t opening =
+        images * std::max<int64_t>(headMeetings(boxes) * warpLanes, tiles * tileWords);
+    recorder.launch(openImages<F>, {blocksFor(opening, openingThreads, chip, 6), openingThreads},
+                    job, scratch);
+    int64_t tasks = images * std::max<int64_t>(tiles - headTiles + 1, 1);
+    int residentBlocks = images < chip.multiprocessors && job.mostKept.capacity < boxesInHead
+                             ? 1
+                             : blocksPerMultiprocessor;
+    recorder.launch(suppress<F>, {blocksFor(tasks, 1, chip, residentBlocks), threads}, job,
+                    scratch);
     recorder.launch(pack<F>, {blocksFor(images, 1, chip, blocksPerMultiprocessor), threads}, job,
                     scratch.survivors);
   });

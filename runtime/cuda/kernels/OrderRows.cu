@@ -1,17 +1,33 @@
-// A merge sort of the rows' numbers. A block makes the first merges in shared memory, where each
-// row finds its place by a binary search of the other run.
+// A merge sort of the rows' numbers. A block sorts each tile, and each later merge is a kernel.
 
 #include "runtime/cuda/kernels/Library.h"
-#include "runtime/cuda/kernels/RunMerge.cuh"
+#include "runtime/cuda/kernels/TileSort.cuh"
 #include "runtime/library/RowOrder.h"
 #include "runtime/library/RowSorting.h"
 
 namespace sluice::runtime::cuda {
 namespace {
 
-constexpr int threads = run_merge::tileSize;
-/// Comparisons cost more than moves here, and pairs take the fewest.
-constexpr run_merge::Rounds inPairs() { return {1}; }
+using row_sorting::mergesFor;
+constexpr int threads = tile_sort::tileSize;
+
+/// Orders the numbers of rows. Those past the last row come last.
+template <typename Key>
+struct ByRows {
+  RowIsAhead<Key> isAhead;
+  int64_t rows;
+
+  struct Test {
+    const ByRows &order;
+    int64_t own;
+
+    __device__ __noinline__ bool operator()(int64_t rival) const {
+      return max(rival, own) < order.rows ? order.isAhead(rival, own) : rival < own;
+    }
+  };
+
+  __device__ Test aheadOf(int64_t own, bool /*areTiesAhead*/) const { return {*this, own}; }
+};
 
 template <typename Key>
 struct Arguments {
@@ -21,65 +37,43 @@ struct Arguments {
   int64_t *order;
   int64_t *spare;
 
-  __device__ RowIsAhead<Key> comparison() const { return {keys, width.live()}; }
+  __device__ ByRows<Key> comparison() const { return {{keys, width.live()}, rows.live()}; }
 
   /// Where the runs are while so many merges remain.
   __device__ int64_t *runs(int mergesLeft) const { return mergesLeft % 2 == 0 ? order : spare; }
 };
 
-/// Where `runs[own]` goes when each two runs become one. `runSize` is a power of two.
-template <typename Key>
-__device__ int64_t placeOf(const int64_t *runs, int64_t size, int64_t runSize, int64_t own,
-                           RowIsAhead<Key> isAhead) {
-  int64_t row = runs[own], ownStart = own & -runSize, otherStart = ownStart ^ runSize;
-  int64_t low = 0, high = min(size - otherStart, runSize);
-  while (low < high) {
-    int64_t middle = (low + high) / 2;
-    if (isAhead(runs[otherStart + middle], row))
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return min(ownStart, otherStart) + (own - ownStart) + low;
-}
-
 template <typename Key>
 __global__ void __launch_bounds__(threads) orderTiles(Arguments<Key> arguments) {
-  __shared__ int64_t runs[threads];
   awaitTurn();
-  int64_t rows = arguments.rows.live();
-  int64_t *target = arguments.runs(inPairs().countFor(rows));
-  for (int64_t tile = int64_t{threads} * blockIdx.x; tile < rows; tile += gridThreads()) {
-    int64_t size = min(rows - tile, int64_t{threads}), place = threadIdx.x;
-    bool isLive = threadIdx.x < size;
-    for (int runSize = 1; runSize < size; runSize *= 2) {
-      if (isLive)
-        runs[place] = tile + threadIdx.x;
-      __syncthreads();
-      if (isLive)
-        place = placeOf(runs, size, runSize, place, arguments.comparison());
-      __syncthreads();
-    }
-    if (isLive)
-      target[tile + place] = tile + threadIdx.x;
+  ByRows<Key> order = arguments.comparison();
+  int64_t *target = arguments.runs(mergesFor(order.rows));
+  for (int64_t own = gridThread(); own - threadIdx.x < order.rows; own += gridThreads()) {
+    int64_t row = own;
+    tile_sort::sortTile(row, min(bitWidth(order.rows - 1), tile_sort::tileBits), order);
+    if (own < order.rows)
+      target[own] = row;
   }
 }
 
 template <typename Key>
-__global__ void __launch_bounds__(run_merge::threads)
-    mergeOrders(Arguments<Key> arguments, int round) {
+__global__ void __launch_bounds__(threads) mergeOrders(Arguments<Key> arguments, int merge) {
   awaitTurn();
   int64_t rows = arguments.rows.live();
-  int mergesLeft = inPairs().countFor(rows) - round;
+  int mergesLeft = mergesFor(rows) - merge;
   if (mergesLeft <= 0)
     return;
-  int64_t *target = arguments.runs(mergesLeft - 1);
-  RowIsAhead<Key> isAhead = arguments.comparison();
-  run_merge::merge(
-      arguments.runs(mergesLeft), 1, rows, inPairs(), round,
-      [&](int64_t rival, int64_t own, bool) { return isAhead(rival, own); },
-      [](int64_t) { return 0; },
-      [&](int64_t, int64_t place, int64_t row, int) { target[place] = row; });
+  const int64_t *source = arguments.runs(mergesLeft);
+  int64_t *target = arguments.runs(mergesLeft - 1), runSize = int64_t{threads} << merge;
+  RowIsAhead<Key> isAhead = arguments.comparison().isAhead;
+  for (int64_t own = gridThread(); own < rows; own += gridThreads()) {
+    int64_t row = source[own], otherStart = (own & -runSize) ^ runSize, ahead = 0;
+    for (int64_t stretch = runSize; stretch > 0; stretch /= 2)
+      if (ahead + stretch <= min(rows - otherStart, runSize) &&
+          isAhead(source[otherStart + ahead + stretch - 1], row))
+        ahead += stretch;
+    target[(own & ~runSize) + ahead] = row;
+  }
 }
 
 int64_t scratchBytes(const ScratchQuery &query, const Chip &) {
@@ -92,11 +86,10 @@ void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
     Arguments<Key> arguments{operands.reads[0].as<Key>(), rows, operands.extents[1],
                              operands.writes[0].as<int64_t>(),
                              static_cast<int64_t *>(operands.scratch)};
-    recorder.launch(orderTiles<Key>, {blocksFor(rows.capacity, threads, chip, 2), threads},
-                    arguments);
-    for (int round = 0; round < inPairs().countFor(rows.capacity); ++round)
-      recorder.launch(mergeOrders<Key>, inPairs().geometry(1, rows.capacity, round, chip),
-                      arguments, round);
+    Geometry geometry{blocksFor(rows.capacity, threads, chip, 2), threads};
+    recorder.launch(orderTiles<Key>, geometry, arguments);
+    for (int merge = 0; merge < mergesFor(rows.capacity); ++merge)
+      recorder.launch(mergeOrders<Key>, geometry, arguments, merge);
   });
 }
 

@@ -1,8 +1,8 @@
 #include "runtime/cuda/kernels/Sort.cuh"
 
-#include <cub/block/block_load.cuh>
-#include <cub/block/block_radix_rank.cuh>
 #include <cub/block/block_scan.cuh>
+
+#include <utility>
 
 namespace sluice::runtime::cuda {
 namespace {
@@ -13,7 +13,11 @@ using namespace radix_sort;
 constexpr int mostUnscannedParts = 32;
 constexpr int digitsPerScanTask = 16;
 constexpr int scanSlices = threads / digitsPerScanTask;
-constexpr int items = keysPerThread;
+constexpr int warps = threads / warpLanes;
+constexpr int batch = 8;
+/// Of a tile's keys, and of its values. A longer tile gives longer stretches of each digit to
+/// write.
+constexpr int tileBytes = 40 << 10;
 
 enum class Step { Count, Scan, Scatter };
 
@@ -27,38 +31,44 @@ struct Schedule {
   int64_t size;
   unsigned parts;
   int passes;
-  int digitBits;
+  int keyBits;
 
   __device__ Schedule(const SortJob &job, unsigned mostParts)
-      : size(job.size), parts(min(ceilDiv(size, tileSize), int64_t{mostParts})),
-        passes(size > 0 ? passesFor(job.keyBits) : 0),
-        digitBits(passes > 0 ? (job.keyBits + passes - 1) / passes : 0) {}
+      : size(job.size), parts(min(ceilDiv(size, leastShare), int64_t{mostParts})),
+        passes(size > 0 ? passesFor(job.keyBits) : 0), keyBits(job.keyBits) {}
+
+  /// The shorter digits come first, where equal keys are still far apart.
+  __device__ int shiftOf(int pass) const { return keyBits * pass / passes; }
 };
 
 /// One pass, in three steps: each part of the keys counts its digits, the counts are scanned, and
 /// each part moves its keys to their places.
 template <typename Key, typename Value>
 class Pass {
-  using Rank = cub::BlockRadixRankMatchEarlyCounts<threads, maxDigitBits, false>;
+  static constexpr int tileSize = tileBytes / std::max(sizeof(Key), sizeof(Value));
+  static constexpr int items = tileSize / threads;
   using DigitScan = cub::BlockScan<int64_t, threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  using RankScan = cub::BlockScan<int, threads, cub::BLOCK_SCAN_WARP_SCANS>;
 
 public:
   struct Storage {
     union {
       unsigned histogram[radix];
       int64_t sliceCounts[scanSlices][digitsPerScanTask];
-      typename DigitScan::TempStorage digitScan;
-      typename Rank::TempStorage rank;
+      /// How many keys of a digit each warp has, and then how many go ahead of those.
+      alignas(vectorBytes) uint16_t warpCounts[warps][radix];
       Key keys[tileSize];
       Value values[tileSize];
     };
     /// From a key's rank in its tile to its place in the target, by digit.
     int64_t shifts[radix];
+    typename DigitScan::TempStorage digitScan;
+    typename RankScan::TempStorage rankScan;
   };
 
   __device__ Pass(const Sort<Key, Value> &sort, Storage &storage, Schedule schedule, int index)
       : sort(sort), storage(storage), size(schedule.size), parts(schedule.parts), index(index),
-        digitOf(index * schedule.digitBits, schedule.digitBits) {}
+        shift(schedule.shiftOf(index)), mask((1 << (schedule.shiftOf(index + 1) - shift)) - 1) {}
 
   __device__ void run(Step step, int task) {
     if (step == Step::Count)
@@ -73,13 +83,52 @@ private:
   /// Ranks last in its tile.
   static constexpr Key padding = ~Key{0};
 
+  /// Two numbers of 16 bits to a register.
+  struct Halves {
+    uint32_t words[items / 2] = {};
+
+    __device__ void add(int item, unsigned value) { words[item / 2] += value << item % 2 * 16; }
+    __device__ unsigned operator[](int item) const {
+      return words[item / 2] >> item % 2 * 16 & 0xffff;
+    }
+  };
+
+  /// Each warp takes consecutive keys, in turns of one for each lane.
+  struct Tile {
+    int64_t begin;
+    int size;
+    int turns;
+
+    template <typename Use>
+    __device__ void forEachTurn(Use use) const {
+#pragma unroll
+      for (int i = 0; i < items; i += 2)
+        if (i < turns) {
+          use(i);
+          use(i + 1);
+        }
+    }
+
+    template <typename T>
+    __device__ void load(const T *source, T (&loaded)[items], T absent) const {
+      int first = threadIdx.x / warpLanes * turns * warpLanes + threadIdx.x % warpLanes;
+      int left = min(size - first, turns * warpLanes);
+      source += begin + first;
+#pragma unroll
+      for (int i = 0; i < items; ++i)
+        loaded[i] = i * warpLanes < left ? source[i * warpLanes] : absent;
+    }
+  };
+
+  __device__ unsigned digitOf(Key key) const { return unsigned(key >> shift) & mask; }
+  __device__ Interval shareOf(int part) const { return tiledShare(size, warpLanes, parts, part); }
+
   __device__ void count(int part) {
     storage.histogram[threadIdx.x] = 0;
     __syncthreads();
-    Interval share = tiledShare(size, tileSize, parts, part);
-    forEachLoaded<2 * items>(
-        sort.keys.after(index), share.begin + threadIdx.x, share.end, threads,
-        [&](int64_t, Key key) { atomicAdd(&storage.histogram[digitOf.Digit(key)], 1); });
+    Interval share = shareOf(part);
+    forEachLoaded<items>(sort.keys.after(index), share.begin + threadIdx.x, share.end, threads,
+                         [&](int64_t, Key key) { atomicAdd(&storage.histogram[digitOf(key)], 1); });
     __syncthreads();
     countOf(part, threadIdx.x) = storage.histogram[threadIdx.x];
   }
@@ -91,7 +140,7 @@ private:
     int digit = task * digitsPerScanTask + lane;
     Interval own = evenShare(parts, scanSlices, slice);
     auto forEachCount = [&](auto use) {
-      forEachLoaded<items>(&countOf(0, digit), own.begin * radix, own.end * radix, radix, use);
+      forEachLoaded<batch>(&countOf(0, digit), own.begin * radix, own.end * radix, radix, use);
     };
 
     int64_t sliceCount = 0;
@@ -111,27 +160,17 @@ private:
   }
 
   __device__ void scatter(int part) {
-    Interval share = tiledShare(size, tileSize, parts, part);
-    Key keys[items];
-    loadTile(sort.keys.after(index), share.begin, keys, padding);
+    Interval rest = shareOf(part);
     int64_t cursor = firstPlace(part);
-    for (int64_t tile = share.begin; tile < share.end; tile += tileSize) {
-      if (tile != share.begin)
-        loadTile(sort.keys.after(index), tile, keys, padding);
-      __syncthreads();
-      scatterTile(tile, keys, cursor);
+    while (rest.size() > 0) {
+      int size = min(rest.size(), int64_t{tileSize});
+      scatterTile({rest.begin, size, 2 * int(ceilDiv(size, 2 * threads))}, cursor);
+      rest.begin += size;
     }
   }
 
   __device__ int64_t &countOf(int part, int digit) const {
     return sort.digitCounts[part * radix + digit];
-  }
-
-  __device__ int validIn(int64_t tile) const { return min(size - tile, int64_t{tileSize}); }
-
-  template <typename T>
-  __device__ void loadTile(const T *source, int64_t tile, T (&loaded)[items], T absent) const {
-    cub::LoadDirectWarpStriped(threadIdx.x, source + tile, loaded, validIn(tile), absent);
   }
 
   /// Where the part's first key with this thread's digit goes.
@@ -142,7 +181,7 @@ private:
       ahead = countOf(part, threadIdx.x);
       total = countOf(parts, threadIdx.x);
     } else {
-      forEachLoaded<items>(sort.digitCounts, threadIdx.x, parts * radix, radix,
+      forEachLoaded<batch>(sort.digitCounts, threadIdx.x, parts * radix, radix,
                            [&](int64_t at, int64_t count) {
                              ahead += at < part * radix ? count : 0;
                              total += count;
@@ -153,48 +192,86 @@ private:
     return lowerDigits + ahead;
   }
 
-  /// Orders the tile in shared memory first, so that neighbouring threads write neighbours.
-  __device__ void scatterTile(int64_t tile, Key (&keys)[items], int64_t &cursor) {
-    int ranks[items];
-    int firstRank[1];
-    int digitCount = 0;
-    Rank(storage.rank).RankKeys(keys, ranks, digitOf, firstRank, [&](int (&counts)[1]) {
-      digitCount = counts[0];
-    });
-    storage.shifts[threadIdx.x] = cursor - firstRank[0];
-    cursor += digitCount;
+  /// The lanes whose keys have this digit. Votes are faster than `__match_any_sync`.
+  __device__ unsigned lanesWith(unsigned digit) const {
+    unsigned others = 0;
+#pragma unroll
+    for (int bit = 0; bit < maxDigitBits; ++bit) {
+      bool isSet = (digit & 1 << bit) != 0;
+      unsigned set = __ballot_sync(allLanes, isSet);
+      others |= isSet ? ~set : set;
+    }
+    return ~others;
+  }
 
-    stage(keys, ranks, storage.keys);
+  /// Gives each key its place in the ordered tile, and sets the shifts.
+  __device__ Halves rank(Tile tile, const Key (&keys)[items], int64_t &cursor) {
+    int lane = threadIdx.x % warpLanes;
+    uint16_t *counts = storage.warpCounts[threadIdx.x / warpLanes];
+    for (int i = lane; i < radix * sizeof(uint16_t) / vectorBytes; i += warpLanes)
+      reinterpret_cast<uint4 *>(counts)[i] = {};
+    Halves ranks;
+    tile.forEachTurn([&](int i) {
+      unsigned digit = digitOf(keys[i]), peers = lanesWith(digit);
+      __syncwarp();
+      unsigned ahead = counts[digit] + __popc(peers & ((1U << lane) - 1));
+      __syncwarp();
+      if (peers >> lane == 1)
+        counts[digit] = ahead + 1;
+      ranks.add(i, ahead);
+    });
+    __syncthreads();
+
+    int digitCount = 0, ahead;
+    for (const auto &ofWarp : storage.warpCounts)
+      digitCount += ofWarp[threadIdx.x];
+    RankScan(storage.rankScan).ExclusiveSum(digitCount, ahead);
+    storage.shifts[threadIdx.x] = cursor - ahead;
+    cursor += digitCount;
+    for (auto &ofWarp : storage.warpCounts)
+      ahead += std::exchange(ofWarp[threadIdx.x], ahead);
+    __syncthreads();
+
+    tile.forEachTurn([&](int i) { ranks.add(i, counts[digitOf(keys[i])]); });
+    return ranks;
+  }
+
+  /// Orders the tile in shared memory first, so that neighbouring threads write neighbours.
+  __device__ void scatterTile(Tile tile, int64_t &cursor) {
+    Key keys[items];
+    tile.load(sort.keys.after(index), keys, padding);
+    __syncthreads();
+    Halves ranks = rank(tile, keys, cursor), digits;
+    stage(tile, keys, ranks, storage.keys);
     [[maybe_unused]] Value values[items];
     if constexpr (Sort<Key, Value>::hasValues)
-      loadTile(sort.values.after(index), tile, values, Value{});
-    int digits[items];
-#pragma unroll
-    for (int i = 0; i < items; ++i)
-      digits[i] = digitOf.Digit(storage.keys[i * threads + threadIdx.x]);
-    store(storage.keys, digits, validIn(tile), sort.keys.after(index + 1));
+      tile.load(sort.values.after(index), values, Value{});
+    tile.forEachTurn([&](int i) {
+      Key key = storage.keys[i * threads + threadIdx.x];
+      digits.add(i, digitOf(key));
+      store(tile, i, digitOf(key), key, sort.keys.after(index + 1));
+    });
 
     if constexpr (Sort<Key, Value>::hasValues) {
-      stage(values, ranks, storage.values);
-      store(storage.values, digits, validIn(tile), sort.values.after(index + 1));
+      stage(tile, values, ranks, storage.values);
+      tile.forEachTurn([&](int i) {
+        store(tile, i, digits[i], storage.values[i * threads + threadIdx.x],
+              sort.values.after(index + 1));
+      });
     }
   }
 
   template <typename T>
-  __device__ static void stage(const T (&own)[items], const int (&ranks)[items], T *staged) {
+  __device__ static void stage(Tile tile, const T (&own)[items], const Halves &ranks, T *staged) {
     __syncthreads();
-#pragma unroll
-    for (int i = 0; i < items; ++i)
-      staged[ranks[i]] = own[i];
+    tile.forEachTurn([&](int i) { staged[ranks[i]] = own[i]; });
     __syncthreads();
   }
 
   template <typename T>
-  __device__ void store(const T *staged, const int (&digits)[items], int valid, T *target) const {
-#pragma unroll
-    for (int i = 0; i < items; ++i)
-      if (int rank = i * threads + threadIdx.x; rank < valid)
-        target[storage.shifts[digits[i]] + rank] = staged[rank];
+  __device__ void store(Tile tile, int turn, unsigned digit, T item, T *target) const {
+    if (int rank = turn * threads + threadIdx.x; rank < tile.size)
+      target[storage.shifts[digit] + rank] = item;
   }
 
   const Sort<Key, Value> &sort;
@@ -202,7 +279,8 @@ private:
   int64_t size;
   int parts;
   int index;
-  cub::ShiftDigitExtractor<Key> digitOf;
+  int shift;
+  unsigned mask;
 };
 
 /// A kernel for each step is the faster way, where the host knows about how many there are.

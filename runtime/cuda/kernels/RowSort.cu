@@ -1,33 +1,26 @@
 #include "runtime/cuda/kernels/RowSort.cuh"
 
-#include <cub/block/block_exchange.cuh>
-#include <cub/block/block_merge_sort.cuh>
-
 namespace sluice::runtime::cuda {
 namespace {
 
 using row_sorting::Job;
-using row_sorting::tileSize;
+using row_sorting::mergesFor;
+using namespace tile_sort;
+static_assert(tileSize == row_sorting::tileSize);
+/// Of the kernel that merges pairs.
 constexpr int threads = 256;
 constexpr int items = tileSize / threads;
-using run_merge::tileBits;
-static_assert(tileSize == run_merge::tileSize);
-/// In rows up to this long, each key counts those ahead of it.
-constexpr int longestCounted = 32;
-
-/// Consecutive keys, from position `start` of `row` on.
-struct Tile {
-  int64_t row;
-  int64_t start;
-  int size;
-};
 
 template <typename Key>
 struct Arguments {
   Job<Key> job;
   KeyedRows<Key> shortlist;
   KeyedRows<Key> spare;
-  run_merge::Rounds rounds;
+  bool takesOneRound;
+
+  __device__ int mergesOf(int64_t length) const {
+    return takesOneRound ? length > tileSize : mergesFor(length);
+  }
 
   /// Where the runs are while so many merges remain.
   __device__ KeyedRows<Key> runs(int mergesLeft) const {
@@ -58,114 +51,148 @@ struct Input {
   __device__ int64_t originOf(int64_t row, int64_t position) const {
     return positions ? positions[row * length + position] : position;
   }
-
-  __device__ int64_t tiles() const {
-    return length > tileSize ? rows * ceilDiv(length, tileSize) : ceilDiv(rows, tileSize / length);
-  }
-
-  __device__ Tile tile(int64_t index) const {
-    if (length > tileSize) {
-      int64_t perRow = ceilDiv(length, tileSize), start = index % perRow * tileSize;
-      return {index / perRow, start, static_cast<int>(min(length - start, int64_t{tileSize}))};
-    }
-    int64_t perTile = tileSize / length, row = index * perTile;
-    return {row, 0, static_cast<int>(min(rows - row, perTile) * length)};
-  }
 };
 
+/// A tile is a piece of a long row, or else several rows, each filled up to a power of two.
 template <typename Key>
-__device__ void sortByCounting(const Input<Key> &input, Key mask, KeyedRows<Key> target) {
-  int length = static_cast<int>(input.length);
-  for (int64_t i = gridThread(); i < input.rows * length; i += gridThreads()) {
-    int64_t row = i / length;
-    const Key *keys = input.keys + row * length;
-    int own = static_cast<int>(i - row * length);
-    Key key = keys[own] & mask;
-    int rank = 0;
-    for (int other = 0; other < length; ++other) {
-      Key rival = keys[other] & mask;
-      rank += rival < key || (rival == key && other < own) ? 1 : 0;
-    }
-    if (rank < input.kept) {
-      target.keys[row * input.kept + rank] = key;
-      target.positions[row * input.kept + rank] = input.originOf(row, own);
-    }
-  }
-}
-
-/// A key's row within its tile, the key, and its position, as one number. No two are equal, so
-/// any sort of them is stable.
-template <typename Key>
-using Packed = std::conditional_t<sizeof(Key) == 4, uint64_t, unsigned __int128>;
-
-template <typename Key>
-__global__ void __launch_bounds__(threads) sortRowTiles(Arguments<Key> arguments) {
-  using TileSort = cub::BlockMergeSort<Packed<Key>, threads, items>;
-  using Exchange = cub::BlockExchange<Packed<Key>, threads, items>;
-  __shared__ union {
-    typename TileSort::TempStorage sort;
-    typename Exchange::TempStorage exchange;
-  } storage;
+__global__ void __launch_bounds__(tileSize, sizeof(Key) == 4 ? 2 : 1)
+    sortRowTiles(Arguments<Key> arguments) {
   awaitTurn();
   Input<Key> input(arguments);
   if (input.kept == 0)
     return;
-  Key mask = arguments.job.mask();
-  KeyedRows<Key> target = arguments.runs(arguments.rounds.countFor(input.length));
-  if (input.length <= longestCounted)
-    return sortByCounting(input, mask, target);
+  KeyedRows<Key> target = arguments.runs(arguments.mergesOf(input.length));
+  bool isLong = input.length > tileSize;
+  int spanBits = min(bitWidth(input.length - 1), tileBits);
+  int64_t room = isLong ? inWholeTiles(input.length) : 1 << spanBits;
+  int64_t kept = !isLong ? input.kept : arguments.takesOneRound ? room : input.length;
 
-  int span = static_cast<int>(min(input.length, int64_t{tileSize}));
-  int64_t kept = input.length > tileSize ? input.length : input.kept;
-  for (int64_t index = blockIdx.x, tiles = input.tiles(); index < tiles; index += gridDim.x) {
-    Tile tile = input.tile(index);
-    const Key *keys = input.keys + tile.row * input.length + tile.start;
-    Packed<Key> packed[items];
-#pragma unroll
-    for (int i = 0; i < items; ++i) {
-      int place = i * threads + threadIdx.x;
-      packed[i] = ~Packed<Key>{0};
-      if (place < tile.size) {
-        Packed<Key> row = place / span;
-        packed[i] = (row << 8 * sizeof(Key) | (keys[place] & mask)) << tileBits | place % span;
-      }
-    }
-    TileSort(storage.sort).Sort(packed, ::cuda::std::less<Packed<Key>>());
-    __syncthreads();
-    Exchange(storage.exchange).BlockedToStriped(packed, packed);
-    __syncthreads();
-
-#pragma unroll
-    for (int i = 0; i < items; ++i) {
-      int place = i * threads + threadIdx.x;
-      int64_t row = tile.row + place / span, rank = tile.start + place % span;
-      if (place < tile.size && rank < kept) {
-        int64_t position = tile.start + static_cast<int>(packed[i] & (tileSize - 1));
-        target.keys[row * kept + rank] = static_cast<Key>(packed[i] >> tileBits);
-        target.positions[row * kept + rank] = input.originOf(row, position);
-      }
+  for (int64_t tile = int64_t{blockIdx.x} * tileSize; tile < input.rows * room;
+       tile += gridThreads()) {
+    int64_t row =
+        isLong ? (tile >> tileBits) / (room >> tileBits) : (tile + threadIdx.x) >> spanBits;
+    int64_t position = tile + threadIdx.x - row * room;
+    bool isLive = row < input.rows && position < input.length;
+    Key key = isLive ? input.keys[row * input.length + position] & arguments.job.mask() : ~Key{0};
+    int64_t origin = isLive ? input.originOf(row, position) : 0;
+    origin = valueFrom(sortTile(key, spanBits), origin);
+    if (row < input.rows && position < kept) {
+      target.keys[row * kept + position] = key;
+      target.positions[row * kept + position] = origin;
     }
   }
 }
 
 template <typename Key>
-__global__ void __launch_bounds__(run_merge::threads)
-    mergeRuns(Arguments<Key> arguments, int round) {
+__global__ void __launch_bounds__(TileMerge::threads) mergeRowTiles(Arguments<Key> arguments) {
   awaitTurn();
   Input<Key> input(arguments);
-  int mergesLeft = arguments.rounds.countFor(input.length) - round;
-  if (mergesLeft <= 0 || input.kept == 0)
+  if (input.length <= tileSize || input.kept == 0)
     return;
-  KeyedRows<Key> source = arguments.runs(mergesLeft), target = arguments.runs(mergesLeft - 1);
-  run_merge::merge(
-      source.keys, input.rows, input.length, arguments.rounds, round, run_merge::Ascending(),
-      [&](int64_t index) { return source.positions[index]; },
-      [&](int64_t row, int64_t place, Key key, int64_t position) {
+  TileMerge::run(
+      arguments.spare.keys, input.rows, input.length,
+      [&](int64_t index) { return arguments.spare.positions[index]; },
+      [&](int64_t row, int place, Key key, int64_t position) {
         if (place < input.kept) {
-          target.keys[row * input.kept + place] = key;
-          target.positions[row * input.kept + place] = position;
+          arguments.job.sorted[row * input.kept + place] = key;
+          arguments.job.order[row * input.kept + place] = position;
         }
       });
+}
+
+/// Two sorted runs, one behind the other. Ties go to the first.
+template <typename Key>
+struct RunPair {
+  const Key *keys;
+  int64_t firstSize;
+  int64_t secondSize;
+
+  /// How many of the `count` lowest keys are in the first run. A warp searches together.
+  __device__ int64_t takenFromFirst(int64_t count) const {
+    int64_t low = max(count - secondSize, int64_t{0}), high = min(count, firstSize);
+    while (low < high) {
+      int64_t step = ceilDiv(high - low, warpLanes);
+      int64_t probe = low + (threadIdx.x % warpLanes + 1) * step - 1;
+      bool isTaken = probe < high && keys[probe] <= keys[firstSize + count - 1 - probe];
+      low += __popc(__ballot_sync(allLanes, isTaken)) * step;
+      high = min(high, low + step - 1);
+    }
+    return low;
+  }
+};
+
+/// How many of the sorted keys go ahead of `key`.
+template <typename Key>
+__device__ int countAhead(const Key *keys, int size, Key key, bool tiesAreAhead) {
+  int ahead = 0;
+#pragma unroll
+  for (int step = tileSize; step > 0; step /= 2) {
+    if (ahead + step > size)
+      continue;
+    Key last = keys[ahead + step - 1];
+    ahead += last < key || (tiesAreAhead && last == key) ? step : 0;
+  }
+  return ahead;
+}
+
+/// A block finds the pieces of two runs that make up one tile of their merger. Each key of a piece
+/// then searches the other piece for its rank.
+template <typename Key>
+__global__ void __launch_bounds__(threads) mergeRuns(Arguments<Key> arguments, int merge) {
+  __shared__ Key pieces[tileSize];
+  __shared__ int64_t cuts[2];
+  awaitTurn();
+  Input<Key> input(arguments);
+  int mergesLeft = mergesFor(input.length) - merge;
+  if (mergesLeft <= 0)
+    return;
+  KeyedRows<Key> source = arguments.runs(mergesLeft), target = arguments.runs(mergesLeft - 1);
+  int64_t runSize = int64_t{tileSize} << merge;
+
+  int64_t tilesPerRow = ceilDiv(input.length, tileSize);
+  for (int64_t tile = blockIdx.x; tile < input.rows * tilesPerRow; tile += gridDim.x) {
+    int64_t row = tile / tilesPerRow, start = (tile - row * tilesPerRow) * tileSize;
+    int size = min(input.length - start, int64_t{tileSize});
+    int64_t mergedAhead = start & (2 * runSize - 1);
+    int64_t pairStart = row * input.length + start - mergedAhead;
+    int64_t pairSize = min(input.length - (start - mergedAhead), 2 * runSize);
+    int64_t firstSize = min(pairSize, runSize);
+    if (int warp = threadIdx.x / warpLanes; warp < 2) {
+      RunPair<Key> pair{source.keys + pairStart, firstSize, pairSize - firstSize};
+      int64_t cut = pair.takenFromFirst(mergedAhead + warp * size);
+      if (threadIdx.x % warpLanes == 0)
+        cuts[warp] = cut;
+    }
+    __syncthreads();
+
+    int fromFirst = static_cast<int>(cuts[1] - cuts[0]);
+    int64_t firstPiece = pairStart + cuts[0];
+    int64_t secondPiece = pairStart + firstSize + mergedAhead - cuts[0];
+    int64_t positions[items];
+#pragma unroll
+    for (int i = 0; i < items; ++i) {
+      if (int place = i * threads + threadIdx.x; place < size) {
+        int64_t at = place < fromFirst ? firstPiece + place : secondPiece + (place - fromFirst);
+        pieces[place] = source.keys[at];
+        positions[i] = source.positions[at];
+      }
+    }
+    __syncthreads();
+
+#pragma unroll
+    for (int i = 0; i < items; ++i) {
+      if (int place = i * threads + threadIdx.x; place < size) {
+        Key key = pieces[place];
+        bool isSecond = place >= fromFirst;
+        int rivals = isSecond ? fromFirst : size - fromFirst;
+        int rank = (isSecond ? place - fromFirst : place) +
+                   countAhead(isSecond ? pieces : pieces + fromFirst, rivals, key, isSecond);
+        target.keys[pairStart + mergedAhead + rank] = key;
+        target.positions[pairStart + mergedAhead + rank] = positions[i];
+      }
+    }
+    __syncthreads();
+  }
 }
 
 } // namespace
@@ -173,14 +200,18 @@ __global__ void __launch_bounds__(run_merge::threads)
 template <typename Key>
 void RowSort<Key>::record(Recorder &recorder, const Chip &chip, const Job<Key> &job,
                           KeyedRows<Key> shortlist) const {
-  Arguments<Key> arguments{job, shortlist, spare, rounds};
-  // Tiles may be half empty, and rows that fit one are sorted whole.
+  Arguments<Key> arguments{job, shortlist, spare, takesOneRound};
+  // Rows that fit a tile are sorted whole.
   int64_t length = std::max(longest, std::min<int64_t>(job.length.capacity, tileSize));
-  Geometry geometry{blocksFor(job.rows.capacity * length, tileSize / 2, chip, 4), threads};
-  recorder.launch(sortRowTiles<Key>, geometry, arguments);
-  for (int round = 0; round < rounds.countFor(longest); ++round)
-    recorder.launch(mergeRuns<Key>, rounds.geometry(job.rows.capacity, longest, round, chip),
-                    arguments, round);
+  int64_t rows = job.rows.capacity,
+          room = length > tileSize ? inWholeTiles(length) : std::bit_ceil(uint64_t(length));
+  recorder.launch(sortRowTiles<Key>, {blocksFor(rows * room, tileSize, chip, 2), tileSize},
+                  arguments);
+  if (takesOneRound && longest > tileSize)
+    return recorder.launch(mergeRowTiles<Key>, TileMerge::geometry(rows, longest, chip), arguments);
+  for (int merge = 0; merge < mergesFor(longest); ++merge)
+    recorder.launch(mergeRuns<Key>, {blocksFor(rows * room, tileSize, chip, 6), threads}, arguments,
+                    merge);
 }
 
 template struct RowSort<uint32_t>;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/cuda/kernels/RunMerge.cuh"
+#include "runtime/cuda/kernels/TileSort.cuh"
 #include "runtime/library/RowSorting.h"
 #include "runtime/library/ScratchCarver.h"
 
@@ -18,20 +18,24 @@ struct KeyedRows {
 };
 
 /// A stable sort of any number of rows, and its scratch. One kernel sorts tiles, each of which is
-/// several short rows or a piece of a long one, and each further kernel merges runs.
+/// several short rows or a piece of a long one, and others merge them.
 template <typename Key>
 struct RowSort {
   /// The capacity of the rows that are sorted.
   int64_t longest;
-  run_merge::Rounds rounds;
+  /// Whether one kernel merges all tiles. Else each merges pairs of runs.
+  bool takesOneRound;
   /// Merges go back and forth between this and the results.
   KeyedRows<Key> spare;
 
   RowSort(ScratchCarver &carver, int64_t rows, int64_t longest)
-      : longest(longest),
-        rounds(rows * longest <= row_sorting::mostKeysInOneRound ? run_merge::Rounds::single()
-                                                                 : run_merge::Rounds::narrow()),
-        spare(KeyedRows<Key>::carve(carver, longest > row_sorting::tileSize ? rows * longest : 0)) {
+      : longest(longest), takesOneRound(areFewToMerge(rows, ceilDiv(longest, tile_sort::tileSize))),
+        spare(KeyedRows<Key>::carve(
+            carver, longest > tile_sort::tileSize ? rows * tile_sort::inWholeTiles(longest) : 0)) {}
+
+  static bool areFewToMerge(int64_t rows, int64_t tiles) {
+    constexpr int most = row_sorting::mostKeysInOneRound / tile_sort::tileSize;
+    return tiles <= most && rows * tiles * (tiles - 1) <= most * most;
   }
 
   /// If there is a `shortlist`, it replaces rows longer than a tile with the keys that they keep.

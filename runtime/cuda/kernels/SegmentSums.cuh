@@ -113,13 +113,28 @@ auto withTerms(Extent width, const T *dense, const T *result, const Body &body) 
   return body(ScaledRows<T, 1>());
 }
 
+/// How the x of a grid divides the work.
+struct Shares {
+  int least;
+  unsigned parts;
+
+  Shares(int64_t work, int64_t width, const Chip &chip)
+      : least(leastShareOfSums(width)),
+        parts(blocksFor(work, least, chip,
+                        width <= 1 ? blocksPerMultiprocessor : wideBlocksPerMultiprocessor)) {}
+
+  /// Starts at a whole warp's worth. Empty shares come last.
+  __device__ Interval own(int64_t work) const {
+    int64_t each =
+        work <= least * parts ? least : ceilDiv(ceilDiv(work, warpLanes), parts) * warpLanes;
+    return {min(blockIdx.x * each, work), min((blockIdx.x + 1) * each, work)};
+  }
+};
+
 /// What each block's share leaves to the segments that its two ends cut.
 template <typename Sum>
-struct Carries {
-  int leastShare;
-  /// Along the x of the grid that sums.
-  unsigned parts;
-  /// Along its y.
+struct Carries : Shares {
+  /// Along the y of the grid that sums.
   unsigned slabs;
   /// For each part, the segment that goes on past its end, or `noSegment`.
   int64_t *openSegments;
@@ -128,9 +143,7 @@ struct Carries {
   Sum *heads;
 
   Carries(ScratchCarver &carver, int64_t work, int64_t width, const Chip &chip)
-      : leastShare(leastShareOfSums(width)),
-        parts(blocksFor(work, leastShare, chip,
-                        width <= 1 ? blocksPerMultiprocessor : wideBlocksPerMultiprocessor)),
+      : Shares(work, width, chip),
         slabs(std::clamp<int64_t>(
             ceilDiv(width, mostLanes * packLengthOf<Sum>), 1,
             std::max(chip.multiprocessors * wideBlocksPerMultiprocessor / parts, 1U))),
@@ -145,12 +158,6 @@ struct Carries {
     unsigned mostSlabs = chip.multiprocessors * blocksPerMultiprocessor / blocks;
     return {{blocks, unsigned(std::clamp<int64_t>(ceilDiv(width, warpLanes), 1, mostSlabs))},
             threads};
-  }
-
-  /// Empty shares come last.
-  __device__ Interval shareOf(int64_t work) const {
-    int64_t each = max(ceilDiv(work, parts), int64_t{leastShare});
-    return {min(blockIdx.x * each, work), min((blockIdx.x + 1) * each, work)};
   }
 
   /// Every block that sums calls this, even one with no share.

@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(threads) loadRow(Job<Key> job, Sort<Short, uin
   awaitTurn();
   int64_t size = sizeOf(job);
   Key mask = job.mask(), first = size > 0 ? job.keys[0] : 0, differing = 0;
-  inputOf<threads>(sort).fill(job.keys, size, [&](int64_t i, Key key, Short &kept, uint32_t &at) {
+  putKeysOf(sort, job.keys, size, [&](int64_t i, Key key, Short &kept, uint32_t &at) {
     kept = static_cast<Short>(key & mask);
     at = static_cast<uint32_t>(i);
     differing |= key ^ first;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/cuda/kernels/RunMerge.cuh"
 #include "runtime/cuda/kernels/TaskQueue.cuh"
+#include "runtime/cuda/kernels/TileSort.cuh"
 #include "runtime/library/RowSorting.h"
 #include "runtime/library/ScratchCarver.h"
 
@@ -17,8 +17,8 @@ inline constexpr int maxDigitBits = 9;
 inline constexpr int radix = 1 << maxDigitBits;
 /// Thread d keeps the books for digit d.
 inline constexpr int threads = radix;
-inline constexpr int keysPerThread = 8;
-inline constexpr int tileSize = threads * keysPerThread;
+/// The fewest keys that are worth a block.
+inline constexpr int leastShare = 8 * threads;
 inline constexpr int blocksPerMultiprocessor = 2;
 
 constexpr int passesFor(int keyBits) { return (keyBits + maxDigitBits - 1) / maxDigitBits; }
@@ -33,7 +33,7 @@ struct SortJob {
 };
 
 /// A stable sort by unsigned keys, of a size that is read on the device, and its scratch.
-/// Keys, and values if any, are `uint32_t` or `uint64_t`. They come in through a `SortInput`.
+/// Keys, and values if any, are `uint32_t` or `uint64_t`. They come in through SortInput.cuh.
 template <typename Key, typename Value = cub::NullType>
 struct Sort {
   static constexpr bool hasValues = !std::is_same_v<Value, cub::NullType>;
@@ -45,7 +45,7 @@ struct Sort {
     T *odd;
 
     Buffers(ScratchCarver &carver, int64_t capacity)
-        : even(carver.take<T>(capacity)), odd(carver.take<T>(capacity)) {}
+        : even(carver.take<T>(tile_sort::inWholeTiles(capacity))), odd(carver.take<T>(capacity)) {}
 
     __device__ T *input() const { return even; }
     __device__ T *after(int passes) const { return passes % 2 == 0 ? even : odd; }
@@ -65,7 +65,7 @@ struct Sort {
   Sort(ScratchCarver &carver, SortJob *job, int64_t capacity, const Chip &chip)
       : job(job), capacity(capacity), isMerged(capacity <= row_sorting::mostKeysInOneRound),
         blocks(
-            blocksFor(capacity, radix_sort::tileSize, chip, radix_sort::blocksPerMultiprocessor)),
+            blocksFor(capacity, radix_sort::leastShare, chip, radix_sort::blocksPerMultiprocessor)),
         keys(carver, capacity), values(carver, hasValues ? capacity : 0),
         digitCounts(carver.take<int64_t>(isMerged ? 0 : (blocks + 1) * radix_sort::radix)) {}
 

@@ -2,74 +2,46 @@
 
 #include "runtime/cuda/kernels/Sort.cuh"
 
-#include <cub/block/block_merge_sort.cuh>
-
+/// How a kernel hands a `Sort` its input. Ahead of a merge it also sorts each tile, which spares a
+/// kernel; its blocks then have a thread for each key of a tile.
 namespace sluice::runtime::cuda {
 
-/// How a kernel hands a `Sort` its input, tile by tile. Ahead of a merge it also sorts each tile,
-/// which spares a kernel. All threads of a block call it together.
-template <int threads, typename Key, typename Value>
-class SortInput {
-public:
-  static constexpr int tileSize = run_merge::tileSize;
-  static constexpr int items = tileSize / threads;
+/// Stands for each key past the end.
+template <typename Key>
+inline constexpr Key absentKey = ~Key{0};
 
-  __device__ explicit SortInput(const Sort<Key, Value> &sort) : sort(sort) {}
+template <typename Key, typename Value>
+__device__ void putKey(const Sort<Key, Value> &sort, int64_t index, Key key, Value value) {
+  sort.keys.input()[index] = key;
+  if constexpr (Sort<Key, Value>::hasValues)
+    sort.values.input()[index] = value;
+}
 
-  /// The grid calls `make(i, source[i], key, value)` for each i. Equal keys keep this order.
-  template <typename T, typename Make>
-  __device__ void fill(const T *source, int64_t size, Make make) const {
-    for (int64_t tile = int64_t{blockIdx.x} * tileSize; tile < size; tile += gridDim.x * tileSize) {
-      int valid = min(size - tile, int64_t{tileSize});
-      T loaded[items];
-#pragma unroll
-      for (int i = 0; i < items; ++i)
-        loaded[i] = placeOf(i) < valid ? (source + tile)[placeOf(i)] : T{};
-      Key keys[items];
-      Value values[items] = {};
-#pragma unroll
-      for (int i = 0; i < items; ++i) {
-        keys[i] = absent;
-        if (placeOf(i) < valid)
-          make(tile + placeOf(i), loaded[i], keys[i], values[i]);
-      }
-      put(tile, valid, keys, values);
-    }
+/// All threads of a block call it together, each with its own index in one tile.
+template <typename Key, typename Value>
+__device__ void putTile(const Sort<Key, Value> &sort, int64_t index, Key key, Value value) {
+  [[maybe_unused]] int origin = tile_sort::sortTile(key);
+  if constexpr (Sort<Key, Value>::hasValues)
+    value = tile_sort::valueFrom(origin, value);
+  putKey(sort, index, key, value);
+}
+
+/// The grid calls `make(i, source[i], key, value)` for each i.
+template <typename Key, typename Value, typename T, typename Make>
+__device__ void putKeysOf(const Sort<Key, Value> &sort, const T *source, int64_t size, Make make) {
+  Key key;
+  Value value{};
+  if (!sort.isMerged)
+    return forEachLoaded<8>(source, gridThread(), size, gridThreads(), [&](int64_t i, T loaded) {
+      make(i, loaded, key, value);
+      putKey(sort, i, key, value);
+    });
+  for (int i = gridThread(); i < tile_sort::inWholeTiles(size); i += gridThreads()) {
+    key = absentKey<Key>;
+    if (i < size)
+      make(i, source[i], key, value);
+    putTile(sort, i, key, value);
   }
-
-  /// Stands for each key past the end.
-  static constexpr Key absent = ~Key{0};
-
-  /// Item i of a thread is number `i * threads + threadIdx.x` of the tile. Equal keys get some
-  /// fixed order, and no true key may be `absent`.
-  __device__ void put(int64_t tile, int valid, Key (&keys)[items], Value (&values)[items]) const {
-    if (sort.isMerged) {
-      using TileSort = cub::BlockMergeSort<Key, threads, items, Value>;
-      __shared__ typename TileSort::TempStorage storage;
-      TileSort(storage).StableSort(keys, values, ::cuda::std::less<Key>());
-      __syncthreads();
-    }
-#pragma unroll
-    for (int i = 0; i < items; ++i)
-      if (placeOf(i) < valid) {
-        sort.keys.input()[tile + placeOf(i)] = keys[i];
-        if constexpr (Sort<Key, Value>::hasValues)
-          sort.values.input()[tile + placeOf(i)] = values[i];
-      }
-  }
-
-private:
-  /// The tile's sort wants neighbours in one thread, and memory wants them in neighbouring threads.
-  __device__ int placeOf(int item) const {
-    return sort.isMerged ? threadIdx.x * items + item : item * threads + threadIdx.x;
-  }
-
-  const Sort<Key, Value> &sort;
-};
-
-template <int threads, typename Key, typename Value>
-__device__ SortInput<threads, Key, Value> inputOf(const Sort<Key, Value> &sort) {
-  return SortInput<threads, Key, Value>(sort);
 }
 
 } // namespace sluice::runtime::cuda

@@ -14,6 +14,7 @@ namespace {
 using namespace row_sorting;
 constexpr int threads = 512;
 constexpr int digitsPerThread = radix / threads;
+constexpr int blocksPerMultiprocessor = 2;
 constexpr int warps = threads / warpLanes;
 constexpr int keysPerThread = 16;
 constexpr int keysPerTurn = threads * keysPerThread;
@@ -37,9 +38,10 @@ struct Tally {
 using DigitCount = unsigned long long;
 
 bool selects(int64_t rows, int64_t length) {
-  return length > tileSize && rows * length > mostKeysInOneRound;
+  return length > tileSize && rows * tile_sort::inWholeTiles(length) > mostKeysInOneRound;
 }
 
+/// What finds the shortlist. The sort takes over its memory, but for the shortlist itself.
 template <typename Key>
 struct Scratch {
   unsigned blocks;
@@ -50,25 +52,36 @@ struct Scratch {
   Cutoff *cutoffs = nullptr;
   /// By block and value of the last digit: how many of the block's keys are below such a cutoff.
   unsigned *lowerKeys = nullptr;
-  RowSort<Key> sort;
 
   Scratch(ScratchCarver &carver, int64_t rows, int64_t length, int64_t wanted, const Chip &chip)
-      : blocks(blocksFor(rows * length, std::min<int64_t>(length + 1, leastShare), chip, 2)),
-        sort(carver, rows, selects(rows, length) ? std::min(length, wanted) : length) {
+      : blocks(blocksFor(rows * length, std::min<int64_t>(length + 1, leastShare), chip,
+                         blocksPerMultiprocessor)) {
     if (!selects(rows, length))
       return;
-    shortlist = KeyedRows<Key>::carve(carver, rows * sort.longest);
+    shortlist = KeyedRows<Key>::carve(carver, rows * std::min(length, wanted));
     if (length < leastSharedLength)
       return;
+    ScratchCarver ahead = carver;
     int64_t sharedDigits = std::min<int64_t>(rows, mostSharedRows) * digits<Key>;
-    digitCounts = carver.take<DigitCount>(sharedDigits * radix);
-    cutoffs = carver.take<Cutoff>(sharedDigits);
-    lowerKeys = carver.take<unsigned>(blocks * (radix + 1));
+    digitCounts = ahead.take<DigitCount>(sharedDigits * radix);
+    cutoffs = ahead.take<Cutoff>(sharedDigits);
+    lowerKeys = ahead.take<unsigned>(blocks * (radix + 1));
+    carver.overlay<std::byte>(ahead.bytes() - carver.bytes());
   }
 
   __device__ DigitCount *countsOf(int64_t row, int digit) const {
     return digitCounts + (row * digits<Key> + digit) * radix;
   }
+};
+
+template <typename Key>
+struct Layout {
+  Scratch<Key> scratch;
+  RowSort<Key> sort;
+
+  Layout(ScratchCarver &carver, int64_t rows, int64_t length, int64_t wanted, const Chip &chip)
+      : scratch(carver, rows, length, wanted, chip),
+        sort(carver, rows, selects(rows, length) ? std::min(length, wanted) : length) {}
 };
 
 /// The sum of `value` over the threads ahead, and over all.
@@ -217,7 +230,8 @@ struct Division {
 
 /// Or, if the rows are shared, clears their counts.
 template <typename Key>
-__global__ void __launch_bounds__(threads, 2) listWholeRows(Job<Key> job, Scratch<Key> scratch) {
+__global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
+    listWholeRows(Job<Key> job, Scratch<Key> scratch) {
   awaitTurn();
   Division<Key> division(job);
   if (division.blocksPerRow > 1) {
@@ -236,7 +250,7 @@ __global__ void __launch_bounds__(threads, 2) listWholeRows(Job<Key> job, Scratc
 }
 
 template <typename Key>
-__global__ void __launch_bounds__(threads, 2)
+__global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
     countShares(Job<Key> job, Scratch<Key> scratch, int digit) {
   awaitTurn();
   Division<Key> division(job);
@@ -269,7 +283,8 @@ __global__ void __launch_bounds__(threads, 2)
 }
 
 template <typename Key>
-__global__ void __launch_bounds__(threads, 2) listShares(Job<Key> job, Scratch<Key> scratch) {
+__global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
+    listShares(Job<Key> job, Scratch<Key> scratch) {
   awaitTurn();
   Division<Key> division(job);
   if (!division.hasShare())
@@ -290,7 +305,8 @@ template <typename Key>
 void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
   auto job = Job<Key>::ofTopK(operands);
   ScratchCarver carver(operands.scratch);
-  Scratch<Key> scratch(carver, job.rows.capacity, job.length.capacity, job.wanted.capacity, chip);
+  auto [scratch, sort] =
+      Layout<Key>(carver, job.rows.capacity, job.length.capacity, job.wanted.capacity, chip);
   Geometry geometry{scratch.blocks, threads};
   bool isSelected = selects(job.rows.capacity, job.length.capacity);
   if (isSelected)
@@ -301,13 +317,15 @@ void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
       recorder.launch(countShares<Key>, geometry, job, scratch, digit);
     recorder.launch(listShares<Key>, geometry, job, scratch);
   }
-  scratch.sort.record(recorder, chip, job, scratch.shortlist);
+  sort.record(recorder, chip, job, scratch.shortlist);
 }
 
 int64_t scratchBytes(const ScratchQuery &query, const Chip &chip) {
+  int64_t rows = query.capacities[0], length = query.capacities[1];
   return withKeyType(query.readTypes[0], [&]<typename Key>(Key) {
-    return scratchBytesOf<Scratch<Key>>(query.capacities[0], query.capacities[1],
-                                        query.capacities[2], chip);
+    // Selection takes no less than the largest whole sort, so that scratch never falls with size.
+    int64_t least = selects(rows, length) ? scratchBytesOf<RowSort<Key>>(1, mostKeysInOneRound) : 0;
+    return std::max(least, scratchBytesOf<Layout<Key>>(rows, length, query.capacities[2], chip));
   });
 }
 

@@ -3,6 +3,7 @@
 // differ. A large capacity records the kernels of all three, and those not needed return at once.
 
 #include "runtime/cuda/kernels/BlockUnique.cuh"
+#include "runtime/cuda/kernels/IdBitmap.cuh"
 #include "runtime/cuda/kernels/Library.h"
 #include "runtime/cuda/kernels/Selection.cuh"
 #include "runtime/cuda/kernels/SortInput.cuh"
@@ -13,13 +14,9 @@ namespace {
 
 constexpr int threads = BlockUnique<int32_t>::threads;
 constexpr int blockCapacity = BlockUnique<int32_t>::capacity;
+static_assert(threads == tile_sort::tileSize);
 constexpr int batch = 8;
 constexpr int keysPerChunk = 4;
-
-/// A bitmap of up to this many words is faster than a sort. Its keys leave `~0U` unused.
-constexpr int64_t bitmapLimit(int64_t size) {
-  return std::clamp<int64_t>(4 * size, 1 << 20, (1 << 27) - 1);
-}
 
 enum class Method { OneBlock, Bitmap, Sort };
 
@@ -48,19 +45,10 @@ struct Scratch {
   Scratch(ScratchCarver &carver, int64_t capacity, const Chip &chip)
       : blocks(blocksFor(capacity, threads, chip, 1)),
         blockRanges(carver.take<IdRange<Id>>(blocks)), plan(carver.take<Plan<Id>>(1)),
-        sortJob(carver.take<SortJob>(1)), selection(carver, bitmapLimit(capacity), chip, 5),
-        bitmap(carver.overlay<uint32_t>(bitmapLimit(capacity))),
+        sortJob(carver.take<SortJob>(1)),
+        selection(carver, id_bitmap::mostWordsFor(capacity), chip, 5),
+        bitmap(carver.overlay<uint32_t>(id_bitmap::mostWordsFor(capacity))),
         sort(carver, sortJob, capacity, chip) {}
-};
-
-struct BitmapFlags {
-  static constexpr int perChunk = 32;
-
-  const uint32_t *words;
-  int64_t size;
-
-  __device__ int64_t chunks() const { return size; }
-  __device__ uint32_t operator()(int64_t chunk) const { return words[chunk]; }
 };
 
 template <typename Id>
@@ -100,7 +88,7 @@ __device__ Plan<Id> makePlan(int64_t size, const IdRange<Id> *blockRanges) {
   for (unsigned block = threadIdx.x; block < gridDim.x; block += threads)
     plan.range.include(blockRanges[block]);
   plan.range = plan.range.template acrossBlock<threads>();
-  plan.method = plan.bitmapWords() <= bitmapLimit(size) ? Method::Bitmap : Method::Sort;
+  plan.method = plan.bitmapWords() <= id_bitmap::mostWordsFor(size) ? Method::Bitmap : Method::Sort;
   return plan;
 }
 
@@ -117,36 +105,23 @@ __global__ void __launch_bounds__(threads)
   }
 
   if (plan.method == Method::Bitmap) {
-    auto *vectors = reinterpret_cast<uint4 *>(scratch.bitmap);
-    for (int64_t i = gridThread(); i < ceilDiv(plan.bitmapWords(), 4); i += gridThreads())
-      vectors[i] = {};
+    id_bitmap::clear(scratch.bitmap, plan.bitmapWords());
   } else if (plan.method == Method::Sort) {
-    inputOf<threads>(scratch.sort).fill(ids, size, [&](int64_t, Id id, auto &key, auto &) {
-      key = plan.range.keyOf(id);
-    });
+    putKeysOf(scratch.sort, ids, size,
+              [&](int64_t, Id id, auto &key, auto &) { key = plan.range.keyOf(id); });
   }
 }
 
 template <typename Id>
 __global__ void __launch_bounds__(threads) mark(const Id *ids, Extent extent, Scratch<Id> scratch) {
-  // Atomics on one address run one by one, so a hot id must stop here, in a cache of marked keys.
-  constexpr int cacheBits = 13;
-  __shared__ uint32_t marked[1 << cacheBits];
-  for (int i = threadIdx.x; i < 1 << cacheBits; i += threads)
-    marked[i] = ~0U;
-  __syncthreads();
-
+  id_bitmap::Marker marker;
   awaitTurn();
   int64_t size = extent.live();
   Plan<Id> plan = *scratch.plan;
   if (plan.method != Method::Bitmap)
     return;
-  forEachLoaded<batch>(ids, gridThread(), size, gridThreads(), [&](int64_t, Id id) {
-    constexpr uint32_t goldenRatio = 0x9e3779b9;
-    uint32_t key = plan.range.keyOf(id);
-    if (atomicExch(&marked[key * goldenRatio >> (32 - cacheBits)], key) != key)
-      atomicOr(&scratch.bitmap[key / 32], 1U << key % 32);
-  });
+  forEachLoaded<batch>(ids, gridThread(), size, gridThreads(),
+                       [&](int64_t, Id id) { marker.mark(scratch.bitmap, plan.range.keyOf(id)); });
 }
 
 template <typename Id>
@@ -154,7 +129,7 @@ __global__ void __launch_bounds__(Selection::threads) countDistinct(Scratch<Id> 
   awaitTurn();
   Plan<Id> plan = *scratch.plan;
   if (plan.method == Method::Bitmap)
-    scratch.selection.countShare(BitmapFlags{scratch.bitmap, plan.bitmapWords()});
+    scratch.selection.countShare(id_bitmap::Flags{scratch.bitmap, plan.bitmapWords()});
   else if (plan.method == Method::Sort)
     scratch.selection.countShare(runEnds(scratch));
 }
@@ -166,7 +141,7 @@ __global__ void __launch_bounds__(Selection::threads)
   Plan<Id> plan = *scratch.plan;
   if (plan.method == Method::Bitmap) {
     scratch.selection.select(
-        BitmapFlags{scratch.bitmap, plan.bitmapWords()},
+        id_bitmap::Flags{scratch.bitmap, plan.bitmapWords()},
         [&](int64_t rank, int64_t key) { distinct[rank] = plan.range.idOf(key); }, count);
   } else if (plan.method == Method::Sort) {
     auto ends = runEnds(scratch);

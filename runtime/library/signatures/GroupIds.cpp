@@ -9,7 +9,7 @@ Bytes bound(const ScratchQuery &query) {
   Bytes ids = capacity(query, 0);
   bool isNarrow = std::max(ids, capacity(query, 1)) <= UINT32_MAX;
   Bytes onCpu = 2 * ids * 16 + cpuDigitCounts;
-  return std::max(onCpu, gpuSort(ids, isNarrow ? 8 : 16) + gpuSelection(ids / 8 + 1));
+  return std::max(onCpu, gpuSort(ids, isNarrow ? 8 : 16) + gpuSelection(ids));
 }
 
 // (ids[n]) -> (distinct[k], offsets[k + 1], sources[n], count), with k = min(n, limit);

@@ -1,5 +1,6 @@
 #include "runtime/library/ScratchBound.h"
 #include "runtime/library/Suppression.h"
+#include "runtime/library/SuppressionHead.h"
 
 namespace sluice::runtime {
 namespace {
@@ -10,7 +11,9 @@ Bytes bound(const ScratchQuery &query) {
   Bytes boxes = capacity(query, 1);
   Bytes verdicts = (boxes + boxesPerTile - 1) / boxesPerTile * (boxesPerTile / 4);
   Bytes survivors = std::min(boxes, capacity(query, 2)) * 8;
-  return capacity(query, 0) * std::min<Bytes>(4 + verdicts + survivors, INT64_MAX);
+  return capacity(query, 0) * std::min<Bytes>(4 + 4 * headThreatWords(static_cast<int64_t>(boxes)) +
+                                                  verdicts + survivors,
+                                              INT64_MAX);
 }
 
 // (boxes[b, p, 4], validity[b, p], classes[b, p], threshold)

@@ -20,22 +20,28 @@ Bytes gpuItems(const ScratchQuery &query, Bytes length) {
          (byteWidth(query.readTypes[0]) + 8);
 }
 
+Bytes gpuSpare(const ScratchQuery &query, Bytes length) {
+  return length > tileSize ? gpuItems(query, (length + tileSize - 1) / tileSize * tileSize) : 0;
+}
+
 Bytes sortBound(const ScratchQuery &query) {
   Bytes length = capacity(query, 1);
-  return std::max(onCpu(query, length), length > tileSize ? gpuItems(query, length) : 0);
+  return std::max(onCpu(query, length), gpuSpare(query, length));
 }
 
 Bytes topKBound(const ScratchQuery &query) {
-  Bytes length = capacity(query, 1), kept = std::min(capacity(query, 2), length);
-  Bytes rows = capacity(query, 0), keys = std::min<Bytes>(rows * length, INT64_MAX);
-  Bytes whole = length > tileSize ? std::min<Bytes>(keys, mostKeysInOneRound) : 0;
-  Bytes onGpu = whole * (byteWidth(query.readTypes[0]) + 8);
-  if (length > tileSize && keys > mostKeysInOneRound) {
-    onGpu = std::max(onGpu, gpuItems(query, kept) * (kept > tileSize ? 2 : 1));
-    if (length >= leastSharedLength)
-      onGpu += std::min<Bytes>(rows, mostSharedRows) * digitsOf(byteWidth(query.readTypes[0])) *
-                   (radix * 8 + 16) +
-               blocks(keys, leastShare, 2) * (radix + 1) * 4;
+  Bytes rows = capacity(query, 0), length = capacity(query, 1);
+  Bytes kept = std::min(capacity(query, 2), length);
+  if (length <= tileSize)
+    return onCpu(query, kept);
+  Bytes tiles = std::min<Bytes>(rows * ((length + tileSize - 1) / tileSize), INT64_MAX);
+  Bytes onGpu = gpuSpare(query, length);
+  if (tiles * tileSize > mostKeysInOneRound) {
+    int64_t keyBytes = byteWidth(query.readTypes[0]);
+    Bytes counts = std::min<Bytes>(rows, mostSharedRows) * digitsOf(keyBytes) * (radix * 8 + 16) +
+                   blocks(tiles * tileSize, leastShare, 2) * (radix + 1) * 4;
+    Bytes overlaid = std::max(gpuSpare(query, kept), length >= leastSharedLength ? counts : 0);
+    onGpu = std::max<Bytes>(gpuItems(query, kept) + overlaid, mostKeysInOneRound * (keyBytes + 8));
   }
   return std::max(onCpu(query, kept), onGpu);
 }

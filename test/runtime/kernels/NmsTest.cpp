@@ -1,4 +1,5 @@
 #include "runtime/library/Suppression.h"
+#include "runtime/library/SuppressionHead.h"
 #include "test/runtime/kernels/KernelTest.h"
 
 namespace sluice::runtime::test {
@@ -101,7 +102,7 @@ TEST_P(Nms, Empty) {
 }
 
 TEST_P(Nms, KeepsAllOneOrSomeAroundEachEdge) {
-  for (int64_t edge : {2, 32, boxesPerTile, 3 * boxesPerTile})
+  for (int64_t edge : {2, 32, boxesPerTile, boxesInHead, boxesInHead + boxesPerTile})
     for (int64_t boxes : {edge - 1, edge, edge + 1}) {
       check(row(boxes, 20));
       check(row(boxes, 0));
@@ -117,7 +118,7 @@ TEST_P(Nms, ASuppressedBoxSuppressesNothing) {
 
 TEST_P(Nms, StopsAtTheLimit) {
   for (Scene<float> scene : {row(700, 20), scatter(5, 700, 40)})
-    for (int64_t limit : {0, 1, 127, 128, 129, 256, 300, 700}) {
+    for (int64_t limit : {0, 1, 127, 128, 129, 300, 512, 513, 700}) {
       scene.limit = limit;
       check(scene);
     }

@@ -220,7 +220,7 @@ TEST_P(Dot, EveryKindOfWidth) {
 
 TEST_P(Dot, EntriesAroundEachEdge) {
   for (int64_t edge : {int64_t{256}, tileOfSums, 4 * tileOfSums, tileOfMergeSort,
-                       48 * tileOfMergeSort, 32 * tileOfRadixSort})
+                       24 * tileOfMergeSort, 48 * tileOfMergeSort, 32 * tileOfRadixSort})
     for (int64_t entries : {edge - 1, edge, edge + 1})
       checkBothForms(withEntries(entries, 2000));
 }

@@ -93,9 +93,10 @@ TEST_P(Sort, RowsAroundEachMerge) {
   for (int64_t edge : {tileSize, 2 * tileSize, 4 * tileSize, mostKeysInOneRound / 3})
     for (int64_t length : {edge - 1, edge, edge + 1})
       check(3, length);
-  for (int64_t length : {8 * tileSize, 8 * tileSize + 1})
-    check(7, length);
-  check(2, 64 * tileSize + 1);
+  // Around the most that one round merges.
+  for (int64_t length : {24 * tileSize, 24 * tileSize + 1})
+    check(4, length);
+  check(2, 50'000);
 }
 
 TEST_P(Sort, OneRowAroundEachMethod) {
@@ -160,7 +161,7 @@ TEST_P(TopK, ShortlistsAroundEachMethod) {
   for (int64_t rows : {3, 10})
     for (int64_t k : {1, 32, 33, 256, 257, tileSize, tileSize + 1, 5000, 5001})
       check(rows, 5000, k);
-  for (int64_t rows : {47, 48})
+  for (int64_t rows : {24, 25})
     check(rows, tileSize + 1, tileSize);
 }
 

@@ -1,5 +1,7 @@
 #include "test/runtime/kernels/KernelTest.h"
 
+#include <set>
+
 namespace sluice::runtime::test {
 namespace {
 
@@ -110,6 +112,53 @@ TEST_P(Unique, SizesAroundTheSortsScanStep) {
 TEST_P(Unique, Large) {
   check(generate<int64_t>(1'000'000, [&](int64_t) { return skewed(10'000'000); }));
   check(spanning<int32_t>(1'500'000, INT32_MIN, INT32_MAX));
+}
+
+class UniqueIndices : public Unique {
+protected:
+  template <typename Id>
+  std::vector<Id> distinctOf(const std::vector<Id> &ids, int64_t limit) {
+    Call call = newCall();
+    int64_t capacity = call.extent(std::ssize(ids));
+    call.optionExtent(limit);
+    call.read(ids, capacity);
+    call.write<Id>(capacity);
+    call.write<int64_t>(1);
+    call.run("unique_indices");
+    return call.written<Id>(0, call.writtenCount(1));
+  }
+
+  template <typename Id>
+  void checkBetween(int64_t size, int64_t low, int64_t limit) {
+    SCOPED_TRACE(testing::Message() << size << " ids from " << low << " to " << limit);
+    std::vector<Id> ids = spanning<Id>(size, low, limit - 1);
+    std::set<Id> expected(ids.begin(), ids.end());
+    EXPECT_TRUE(same(distinctOf(ids, limit), {expected.begin(), expected.end()}));
+  }
+};
+SLUICE_IN_EVERY_SETTING(UniqueIndices);
+
+TEST_P(UniqueIndices, Empty) {
+  for (int64_t limit : {0, 1000, 5'000'000})
+    EXPECT_TRUE(distinctOf<int64_t>({}, limit).empty());
+}
+
+TEST_P(UniqueIndices, AroundEachMethod) {
+  for (int64_t size : {2, 8193, 32'768, 32'769})
+    for (int64_t limit : {1, 3000, 1 << 22, (1 << 22) + 1, 1 << 24}) {
+      checkBetween<int32_t>(size, -limit, limit);
+      checkBetween<int64_t>(size, 0, limit);
+    }
+}
+
+TEST_P(UniqueIndices, KeepsTheLargestIdOutOfRange) {
+  for (int64_t size : {100, 40'000})
+    for (int64_t limit : {0, 1000})
+      for (int64_t largest : {-limit - 1, int64_t{-5000}, limit, int64_t{5000}, INT64_MAX}) {
+        std::vector<int64_t> ids = spanning<int64_t>(size, INT64_MIN, int64_t{-9000});
+        ids[size / 2] = largest;
+        EXPECT_EQ(std::ranges::max(distinctOf(ids, limit)), largest);
+      }
 }
 
 } // namespace
