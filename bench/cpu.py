@@ -23,9 +23,9 @@ from bench import markdown
 from bench.cases import TABLE, WORKLOADS, Case
 from bench.cpu_inputs import MAKERS, Array, Inputs
 from bench.cpu_peers import FORMS, Results
+from bench.paths import EXAMPLES
 from bench.timing import median_microseconds, wait_for_nothing
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 INPUT_SETS = 4
 ROUNDS = 3
 # Otherwise the system takes NumPy's temporaries back, and they fault in again at every step.

@@ -7,9 +7,10 @@ import pytest
 
 import sluice
 from bench.cases import TABLE
-from bench.cpu import EXAMPLES, check
+from bench.cpu import check
 from bench.cpu_inputs import MAKERS
 from bench.cpu_peers import FORMS
+from bench.paths import EXAMPLES
 
 SMALL = {case.workload: replace(case, rows=20_000) for case in TABLE if case.scale == "small"}
 

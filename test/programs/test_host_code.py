@@ -1,5 +1,9 @@
 """What the CPU's generated kernels do in their own way so that they vectorize."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -121,3 +125,36 @@ def test_a_vectorized_check_reports_its_largest_offender(rng):
         picks[rng.choice(count, len(bad), replace=False)] = bad
         with pytest.raises(Error, match=f"index {max(bad)} is out of range .* size 50"):
             run(x, picks)
+
+
+CORES_AND_FORKS = """
+import gc, os, sys
+import numpy as np, sluice
+
+def step():
+    return sluice.jit(
+        lambda x: (np.exp(x).sum(), x.sum(axis=0), x @ x.T, np.fft.rfft(x), np.sort(x, axis=1)),
+        target="cpu",
+    )
+
+def bits(program):
+    x = np.random.default_rng(0).standard_normal((301, 1000), np.float32)
+    return [np.asarray(result).tobytes() for result in program(x)]
+
+program = step()
+expected = bits(program)
+if os.fork() == 0:
+    same = bits(program) == expected
+    del program
+    gc.collect()
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    os._exit(0 if same and bits(step()) == expected else 1)
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+def test_a_forked_child_gets_the_same_bits_with_one_core(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(CORES_AND_FORKS)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, script], env=environment, check=True, timeout=120)
