@@ -1,8 +1,4 @@
 cmake_minimum_required(VERSION 3.25)
-if(SKBUILD AND NOT DEFINED ENV{CC} AND NOT DEFINED ENV{CXX})
-  find_program(CMAKE_C_COMPILER NAMES clang-22 cc)
-  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
-endif()
 project(Sluice VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SLUICE_CUDA "Build the CUDA back end when a toolkit is found" ON)

@@ -2,8 +2,9 @@
 
 import subprocess
 
-from bench.binding import EXAMPLES, SLUICE
+from bench.paths import BUILD, EXAMPLES
 
+SLUICE = BUILD.resolve() / "bin" / "sluice"
 FILTER = EXAMPLES / "filter.mlir"
 LOGISTIC = EXAMPLES / "logistic.mlir"
 PULL = EXAMPLES / "pull.mlir"
