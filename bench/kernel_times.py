@@ -13,8 +13,8 @@ ROUNDS = 3
 
 
 def _short_name(signature: str) -> str:
-    name = re.sub(r"^void |\(anonymous namespace\)::|\w+::", "", signature)
-    return name.partition("(")[0].strip()[:90]
+    """Leaves out namespaces, parameters, and the casts in template arguments."""
+    return re.sub(r"^void |\(anonymous namespace\)::|\w+::|\([^()]*\)", "", signature)[:90].strip()
 
 
 def kernel_times(calls: Sequence[Call]) -> list[Kernel]:

@@ -13,7 +13,7 @@ Rows: TypeAlias = Mapping[str, Findings]
 
 
 def format_ratio(ratio: float | None) -> str:
-    return "" if ratio is None else f"{ratio:.{2 if ratio < 10 else 1}f}x"
+    return "" if ratio is None else f"{ratio:.{2 if ratio < 11 else 1}f}x"
 
 
 def _quotient(numerator: float | None, denominator: float | None) -> str:
@@ -96,7 +96,8 @@ def _memory_cells(findings: Findings) -> list[str]:
     own, allowance = _peak(findings, "memory"), memory_allowance(findings)
     peers = (_peak(findings, peer) for peer in ("eager", "jax", "padded"))
     pool = findings.get("padded", {}).get("pool_bytes")
-    return [*map(_megabytes, (*peers, pool, allowance, own)), _quotient(own, allowance)]
+    share = f"{own / allowance:.1%}" if own and allowance else ""
+    return [*map(_megabytes, (*peers, pool, allowance, own)), share]
 
 
 def _memory(rows: Rows) -> str:
