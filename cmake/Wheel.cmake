@@ -30,8 +30,8 @@ function(sluice_install_licence name)
 endfunction()
 
 foreach(package libbz2-1.0 libcli11-dev libdlpack-dev libflatbuffers-dev libfmt-dev
-        libmlir-22-dev libssl3 libxxhash-dev libzip-dev libzstd-dev llvm-22-dev nlohmann-json3-dev
-        zlib1g-dev)
+        libmlir-22-dev libonnx-dev libprotobuf-c-dev libssl3 libxxhash-dev libzip-dev libzstd-dev
+        llvm-22-dev nlohmann-json3-dev zlib1g-dev)
   sluice_install_licence(${package} /usr/share/doc/${package}/copyright)
 endforeach()
 sluice_install_licence(Apache-2.0 /usr/share/common-licenses/Apache-2.0)

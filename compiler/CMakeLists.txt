@@ -1,5 +1,5 @@
 sluice_glob(sources *.cpp)
-list(FILTER sources EXCLUDE REGEX ^builder/)
+list(FILTER sources EXCLUDE REGEX "^(builder|onnx)/")
 sluice_mlir_library(sluice-compiler-objects ${sources})
 target_include_directories(sluice-compiler-objects PRIVATE include)
 add_dependencies(sluice-compiler-objects sluice-format sluice-passes-generated)
@@ -12,6 +12,8 @@ target_include_directories(sluice-builder-objects PRIVATE include)
 target_include_directories(sluice-builder-objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
 target_compile_options(sluice-builder-objects PRIVATE -O0)
 target_precompile_headers(sluice-builder-objects PRIVATE builder/Writer.h <algorithm>)
+
+add_subdirectory(onnx)
 
 if(SLUICE_HAS_CUDA)
   find_file(SLUICE_LIBDEVICE libdevice.10.bc REQUIRED
@@ -30,7 +32,7 @@ target_include_directories(sluice-compiler INTERFACE
 target_compile_features(sluice-compiler INTERFACE cxx_std_20)
 target_link_libraries(sluice-compiler PRIVATE
   sluice-compiler-objects sluice-passes sluice-dialects sluice-format sluice-signatures
-  sluice-builder-objects sluice-mlir-archives)
+  sluice-builder-objects sluice-onnx-objects sluice-mlir-archives)
 target_link_options(sluice-compiler PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined
   LINKER:--build-id=sha1)

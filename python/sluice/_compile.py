@@ -37,6 +37,13 @@ def _require_count(name: str, value: int | None, least: int, bits: int) -> None:
         raise ValueError(f"{name} must be at least {least} and below 2**{bits}, got {value}")
 
 
+def _import_onnx(model: bytes, path: bytes) -> bytes:
+    source, printed = _native.import_onnx(model, path)
+    if source is None:
+        raise CompileError(printed.decode(errors="replace").rstrip())
+    return source
+
+
 def compile(
     text_or_path: str | os.PathLike[str],
     *,
@@ -50,6 +57,8 @@ def compile(
 ) -> Program:
     """Compiles a program. A string with a brace in it is MLIR text, and any other is a path.
 
+    A path that ends in .onnx is an ONNX model.
+
     `target` is "cpu", "cuda", or GPUs such as "sm_90"; the default is this machine's GPUs. Code for
     the CPU is always included. With `graphs` off, kernels are launched one by one.
     """
@@ -62,6 +71,8 @@ def compile(
         source, name = text_or_path.encode(errors="surrogateescape"), b"<source>"
     else:
         source, name = Path(text_or_path).read_bytes(), os.fsencode(text_or_path)
+    if name.endswith(b".onnx"):
+        source = _import_onnx(source, name)
     if target is None:
         target = _local_targets()
     targets = target.split(",") if isinstance(target, str) else list(target)

@@ -115,7 +115,7 @@ void addTargetFlag(CLI::App &command, CompileOptions &options) {
 
 void addCompileCommand(CLI::App &app, CompileCommand &compile) {
   CLI::App &command = *app.add_subcommand("compile", "Compile a graph to a .slx file");
-  addFlag(command, "FILE", "", "MLIR source", [&](const std::string &path) {
+  addFlag(command, "FILE", "", "MLIR source or a .onnx file", [&](const std::string &path) {
     compile.file = path;
   })->required();
   addFlag(command, "-o", "OUT", "Where to write (default: FILE's name with .slx)",
@@ -131,7 +131,7 @@ void addCompileCommand(CLI::App &app, CompileCommand &compile) {
 void addExplainCommand(CLI::App &app, ExplainCommand &explain) {
   CLI::App &command =
       *app.add_subcommand("explain", "Report a graph's host syncs, sizes, memory and schedule");
-  addFlag(command, "FILE", "", "MLIR source", [&](const std::string &path) {
+  addFlag(command, "FILE", "", "MLIR source or a .onnx file", [&](const std::string &path) {
     explain.file = path;
   })->required();
   addTargetFlag(command, explain.options);
@@ -143,7 +143,7 @@ void addExplainCommand(CLI::App &app, ExplainCommand &explain) {
 }
 
 void addInputFlags(CLI::App &command, JobFlags &flags) {
-  addFlag(command, "FILE", "", "MLIR source, or a .slx file", [&](const std::string &path) {
+  addFlag(command, "FILE", "", "MLIR source, a .onnx or a .slx", [&](const std::string &path) {
     flags.file = path;
   })->required();
   addFlag(command, "--device", "auto|cpu|cuda[:N]", "Where to run (default: GPU 0, else the CPU)",

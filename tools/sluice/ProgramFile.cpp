@@ -1,5 +1,6 @@
 #include "tools/sluice/ProgramFile.h"
 
+#include "compiler/include/sluice/onnx.h"
 #include "runtime/format/FileHeader.h"
 #include "tools/formats/InputFile.h"
 #include "tools/formats/OutputFile.h"
@@ -15,12 +16,21 @@ bool hasProgramMagic(std::string_view bytes) {
   return bytes.starts_with(std::string_view(format::fileMagic.data(), format::fileMagic.size()));
 }
 
+bool isOnnx(const std::string &path) { return path.ends_with(".onnx"); }
+
+std::string outputOf(Compilation compilation) {
+  std::fwrite(compilation.diagnostics.data(), 1, compilation.diagnostics.size(), stderr);
+  if (!compilation.output)
+    throw CompileFailure();
+  return std::move(*compilation.output);
+}
+
 std::string readProgram(const std::string &path) {
   constexpr size_t enoughToTell = 1024;
   formats::ByteStream stream = formats::openFile(path);
   // The parser would echo a data file's bytes to the terminal.
   std::string_view start = stream.peek(enoughToTell);
-  if (!hasProgramMagic(start) && start.find('\0') != std::string_view::npos)
+  if (!isOnnx(path) && !hasProgramMagic(start) && start.find('\0') != std::string_view::npos)
     fail("neither MLIR text nor a .slx file");
   std::vector<char> bytes = stream.readUpTo<char>(SIZE_MAX);
   return {bytes.begin(), bytes.end()};
@@ -35,11 +45,9 @@ bool ProgramFile::isCompiled() const { return hasProgramMagic(content); }
 
 std::string ProgramFile::compile(CompileOptions options) const {
   options.sourceName = path;
-  Compilation compilation = sluice::compile(content, options);
-  std::fwrite(compilation.diagnostics.data(), 1, compilation.diagnostics.size(), stderr);
-  if (!compilation.output)
-    throw CompileFailure();
-  return std::move(*compilation.output);
+  if (isOnnx(path))
+    return outputOf(sluice::compile(outputOf(importOnnx(content, path)), options));
+  return outputOf(sluice::compile(content, options));
 }
 
 void ProgramFile::checkOutput(const std::string &outputPath) const {

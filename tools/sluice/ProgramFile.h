@@ -6,7 +6,7 @@
 
 namespace sluice::cli {
 
-/// MLIR source or a .slx, told apart by content.
+/// MLIR source or a .slx, told apart by content, or an ONNX model, told by its name.
 struct ProgramFile {
   explicit ProgramFile(const std::string &path);
 

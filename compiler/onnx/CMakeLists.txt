@@ -1,0 +1,19 @@
+# Debian's static C++ protobuf cannot go into a shared library, and a shared one could clash with
+# another in the host program. protobuf-c can be linked in and hidden.
+find_program(SLUICE_PROTOC protoc-c REQUIRED)
+find_library(SLUICE_PROTOBUF libprotobuf-c.a REQUIRED)
+find_path(SLUICE_ONNX_SCHEMA onnx.proto PATH_SUFFIXES onnx REQUIRED)
+
+add_custom_command(OUTPUT onnx.pb-c.c onnx.pb-c.h
+  COMMAND ${SLUICE_PROTOC} --c_out=. -I${SLUICE_ONNX_SCHEMA} ${SLUICE_ONNX_SCHEMA}/onnx.proto
+  DEPENDS ${SLUICE_ONNX_SCHEMA}/onnx.proto)
+
+sluice_glob(sources *.cpp)
+add_library(sluice-onnx-objects OBJECT ${sources} onnx.pb-c.c)
+target_include_directories(sluice-onnx-objects PRIVATE ../include)
+target_include_directories(sluice-onnx-objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
+target_link_libraries(sluice-onnx-objects PUBLIC ${SLUICE_PROTOBUF})
+# Like the builder, it only writes text.
+target_compile_options(sluice-onnx-objects PRIVATE -O0)
+target_precompile_headers(sluice-onnx-objects PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/Tensor.h;<algorithm$<ANGLE-R>>")

@@ -1,0 +1,177 @@
+#include "compiler/onnx/Arithmetic.h"
+#include "compiler/onnx/Layout.h"
+#include "compiler/onnx/Node.h"
+
+#include <algorithm>
+
+namespace sluice::onnx {
+namespace {
+
+Values valuesIn(const Tensors &tensors) {
+  Values values;
+  for (const Tensor &tensor : tensors)
+    values.push_back(tensor.value);
+  return values;
+}
+
+Tensors tensorsOf(Context &context, const Values &values) {
+  context.check();
+  Tensors tensors;
+  for (const Value &value : values)
+    tensors.emplace_back(context, value);
+  return tensors;
+}
+
+Tensor truthOf(const Tensor &condition) {
+  require(condition.value, "the condition", bools);
+  return reshape(condition, {});
+}
+
+Tensors branch(Node &node) {
+  Tensor truth = truthOf(node.input(0));
+  const GraphProto &ifTrue = node.subgraph("then_branch"), &ifFalse = node.subgraph("else_branch");
+  if (truth.elements && truth.integer().known())
+    return node.run(truth.integer().is(0) ? ifFalse : ifTrue);
+  Tensors first, second;
+  Values values = node.g.cond(
+      truth.value, [&] { return valuesIn(first = node.run(ifTrue)); },
+      [&] { return valuesIn(second = node.run(ifFalse)); });
+  Tensors results = tensorsOf(node.context, values);
+  for (size_t index = 0; index < results.size(); ++index)
+    for (int64_t axis = 0; axis < results[index].rank(); ++axis)
+      if (first[index].sizes[axis] == second[index].sizes[axis])
+        results[index].sizes[axis] = first[index].sizes[axis];
+  return results;
+}
+
+/// Scan outputs need their room before the loop starts. So a loop is written once to learn their
+/// types, once more to count rounds and sizes, and then to fill them. The compiler removes each of
+/// these loops whose results are not needed.
+class Loop {
+public:
+  explicit Loop(Node &node)
+      : node(node), g(node.g), body(node.subgraph("body")),
+        limit(node.optionalInput(0) ? node.input(0).integer() : INT64_MAX) {
+    for (size_t index = 2; index < node.inputCount(); ++index)
+      initial.push_back(node.input(index));
+    if (body.n_input != initial.size() + 2 || body.n_output < initial.size() + 1)
+      fail("the body must take a counter, a condition and {} values, and give all but the first",
+           initial.size());
+  }
+
+  Tensors translate() {
+    std::vector<Type> types;
+    Outcome plain = write({}, [&](const Value &, const Values &, const Tensors &scanned) {
+      types.clear();
+      for (const Tensor &each : scanned)
+        types.push_back(each.value.type());
+      return Values();
+    });
+    if (types.empty())
+      return plain.carried;
+    Outcome filled =
+        write(makeRoom(types), [&](const Value &round, Values all, const Tensors &scanned) {
+          for (size_t index = 0; index < all.size(); ++index)
+            all[index] = g.scatter(all[index], g.reshape(round, {1}),
+                                   g.expandDims(scanned[index].value, {0}));
+          return all;
+        });
+    return spliced(tensorsOf(node.context, filled.extra), 0, 0, filled.carried);
+  }
+
+private:
+  struct Outcome {
+    Value rounds;
+    Tensors carried;
+    Values extra;
+  };
+  /// Gives the next values of what a loop carries beside the model's own.
+  using Step =
+      llvm::function_ref<Values(const Value &round, const Values &extra, const Tensors &scanned)>;
+
+  Values makeRoom(const std::vector<Type> &types) {
+    Values open;
+    for (const Type &type : types)
+      open.insert(open.end(), std::ranges::count(type.shape, dynamic), 0);
+    Outcome measured = write(open, [&](const Value &, const Values &, const Tensors &scanned) {
+      Values sizes;
+      for (size_t index = 0; index < types.size(); ++index)
+        for (int64_t axis = 0; axis < std::ssize(types[index].shape); ++axis)
+          if (types[index].shape[axis] == dynamic)
+            sizes.push_back(g.dim(scanned[index].value, axis));
+      return sizes;
+    });
+    Values room;
+    auto next = measured.extra.begin();
+    for (const Type &type : types) {
+      Values sizes{mayStopEarly ? measured.rounds : max(limit, 0).value};
+      for (int64_t size : type.shape)
+        sizes.push_back(size == dynamic ? *next++ : size);
+      room.push_back(g.full(sizes, false, type.dtype));
+    }
+    return room;
+  }
+
+  /// The counter and the condition, with the rank that the body declares.
+  Tensor asDeclared(const Tensor &scalar, size_t input) const {
+    return reshape(scalar, Integers(declaredShape(*body.input[input]).value_or(Shape()).size(), 1));
+  }
+
+  /// A size that the body declares is checked, so that the loop need not treat it as changing.
+  Tensor keepDeclaredSizes(const Tensor &next, size_t index) const {
+    std::optional<Shape> declared = declaredShape(*body.output[index + 1]);
+    if (!declared || std::ssize(*declared) != next.rank() || initial[index].rank() != next.rank())
+      return next;
+    Integers sizes = next.shape();
+    for (int64_t axis = 0; axis < next.rank(); ++axis)
+      if (int64_t size = (*declared)[axis];
+          size != dynamic && size == initial[index].staticShape()[axis] && !sizes[axis].known())
+        sizes[axis] = size;
+    return reshape(next, sizes);
+  }
+
+  Outcome write(const Values &extra, Step step) {
+    Context &context = node.context;
+    int64_t count = std::ssize(initial);
+    Tensor truth = cast(tensorOf(context, Integer(1)), DType::Bool);
+    std::optional<Tensor> condition = node.optionalInput(1);
+    Tensor entered = truthOf(condition.value_or(truth));
+    auto isTrue = [](const Tensor &x) { return x.elements && x.integer().is(1); };
+    auto goesOn = [&](const Values &state) {
+      return g.binary(Binary::LogicalAnd, g.binary(Binary::Less, state[0], limit.value), state[1]);
+    };
+    auto round = [&](const Values &state) {
+      Tensors inputs{asDeclared({context, state[0]}, 0), asDeclared(truth, 1)};
+      inputs = spliced(tensorsOf(context, between(state, 2, 2 + count)), 0, 0, inputs);
+      Tensors outputs = node.run(body, inputs);
+      Tensor continues = truthOf(outputs.front());
+      mayStopEarly = !isTrue(entered) || !isTrue(continues);
+      Values next{g.binary(Binary::Add, state[0], 1), continues.value};
+      for (int64_t index = 0; index < count; ++index)
+        next.push_back(keepDeclaredSizes(outputs[index + 1], index).value);
+      Values others = step(state[0], between(state, 2 + count, std::ssize(state)),
+                           between(outputs, 1 + count, std::ssize(outputs)));
+      return spliced(others, 0, 0, next);
+    };
+    Values state = spliced(valuesIn(initial), 0, 0, {g.cast(0, DType::Int64), entered.value});
+    state = g.whileLoop(spliced(extra, 0, 0, state), goesOn, round);
+    return {state[0], tensorsOf(context, between(state, 2, 2 + count)),
+            between(state, 2 + count, std::ssize(state))};
+  }
+
+  Node &node;
+  Graph &g;
+  const GraphProto &body;
+  Integer limit;
+  Tensors initial;
+  bool mayStopEarly = true;
+};
+
+} // namespace
+
+void addControlFlow(Ops &ops) {
+  ops["If"] = branch;
+  ops["Loop"] = [](Node &node) { return Loop(node).translate(); };
+}
+
+} // namespace sluice::onnx
