@@ -41,6 +41,21 @@ void appendDense(std::string &key, nb::handle value) {
   }
 }
 
+/// Returns false if it is no array.
+bool appendArray(std::string &key, nb::handle value) {
+  if (!Source::isDirect(value)) {
+    nb::object part = helper("signature_of")(value);
+    if (part.is_none())
+      return false;
+    if (nb::len(part) > 0) {
+      key += nb::borrow<nb::str>(part).c_str();
+      return true;
+    }
+  }
+  appendDense(key, value);
+  return true;
+}
+
 nb::object signature(const nb::tuple &values) {
   std::string key;
   for (nb::handle value : values) {
@@ -50,14 +65,8 @@ nb::object signature(const nb::tuple &values) {
     } else if (PyLong_CheckExact(object) || PyFloat_CheckExact(object) ||
                PyComplex_CheckExact(object)) {
       key += Py_TYPE(object)->tp_name[0];
-    } else if (Source::isDirect(value)) {
-      appendDense(key, value);
-    } else if (nb::object part = helper("signature_of")(value); part.is_none()) {
-      return part;
-    } else if (nb::len(part) == 0) {
-      appendDense(key, value);
-    } else {
-      key += nb::borrow<nb::str>(part).c_str();
+    } else if (!appendArray(key, value)) {
+      return nb::none();
     }
     key += ';';
   }

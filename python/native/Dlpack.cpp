@@ -37,6 +37,7 @@ std::shared_ptr<Managed> consume(nb::handle capsule) {
 
 template <typename Managed>
 struct Export : Managed {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): `give` fills in the tensor.
   Export(const Tensor &source, nb::handle owner) : Managed{}, layout(source), owner(owner) {
     owner.inc_ref();
     for (int64_t &stride : layout.strides)

@@ -107,7 +107,8 @@ private:
       requireStatesApart();
     forEach([&](const Operand &operand, Loan &loan) { adapt(operand, loan.tensor, context); });
 
-    sluice_value value{};
+    constexpr DLTensor absent{nullptr, cpu, 0, {}, nullptr, nullptr, 0};
+    sluice_value value{SLUICE_DENSE, absent, absent, absent, 0};
     for (size_t index = 0; index < operands.size(); ++index) {
       const Operand &operand = operands[index];
       partOf(value, operand.part) = loans[index].tensor.packedView();
