@@ -22,7 +22,7 @@ constexpr Bytes blocks(Bytes items, int64_t tileSize, int64_t perMultiprocessor)
 }
 
 constexpr Bytes gpuSort(Bytes items, int64_t itemBytes) {
-  Bytes digitCounts = (blocks(items, 4096, 2) + 1) * 512 * 8;
+  Bytes digitCounts = (blocks(items, 2048, 2) + 1) * 512 * 8;
   return (2 * items + 1024) * itemBytes + digitCounts;
 }
 

@@ -52,9 +52,14 @@ class TileEntries {
   using T = typename Terms::Element;
 
 public:
-  __device__ TileEntries(const BagSums &job, Interval tile) : job(job) {
-    int64_t first = tile.begin + threadIdx.x;
-    left = int(tile.size()) - int(threadIdx.x);
+  /// Products leave registers for the next tile's entries.
+  static constexpr bool areLoadedEarly = std::is_same_v<Terms, Products<T>>;
+
+  __device__ explicit TileEntries(const BagSums &job) : job(job) {}
+
+  __device__ void loadFrom(int64_t first, int64_t end) {
+    left = int(min(end - first, int64_t{tileSize})) - int(threadIdx.x);
+    first += threadIdx.x;
     if (!job.picks.data)
       for (int i = 0; i < entriesPerThread; ++i)
         picks[i] = first + i * threads;
@@ -71,26 +76,26 @@ public:
   __device__ void stage(ProductShape<int64_t> shape, const Checks &checks,
                         typename Terms::Term *staged) const {
     DenseMatrix<T> dense{static_cast<const T *>(job.rows.data), shape.width};
-    typename Terms::Term terms[entriesPerThread];
-    bool hasBad = false;
-    int64_t worst = INT64_MIN;
+    decltype(Terms::find(dense, 0, true)) found[entriesPerThread];
+    bool counts[entriesPerThread], hasBad = false;
 #pragma unroll
     for (int i = 0; i < entriesPerThread; ++i) {
-      terms[i] = {};
-      if (!has(i))
-        continue;
-      if (uint64_t(picks[i]) >= uint64_t(shape.columns)) {
-        hasBad = true;
-        worst = max(worst, picks[i]);
-      } else if (picks[i] != job.padding) {
-        terms[i] = Terms::make(dense, picks[i], weights[i]);
-      }
+      bool isInRange = uint64_t(picks[i]) < uint64_t(shape.columns);
+      hasBad |= has(i) & !isInRange;
+      counts[i] = has(i) & isInRange & (picks[i] != job.padding);
+      found[i] = Terms::find(dense, picks[i], counts[i]);
     }
 #pragma unroll
     for (int i = 0; i < entriesPerThread; ++i)
-      staged[i * threads + threadIdx.x] = terms[i];
-    if (hasBad)
-      checks.report(columnsCheck, worst, shape.columns);
+      staged[i * threads + threadIdx.x] = Terms::make(found[i], counts[i] ? weights[i] : 0);
+    if (!hasBad)
+      return;
+    int64_t worst = INT64_MIN;
+#pragma unroll
+    for (int i = 0; i < entriesPerThread; ++i)
+      if (has(i) && isBadColumn(picks[i], shape.columns))
+        worst = max(worst, picks[i]);
+    checks.report(columnsCheck, worst, shape.columns);
   }
 
 private:
@@ -99,17 +104,23 @@ private:
   /// Each is read once, so it should not push the dense rows out of the caches.
   template <typename Stored, typename Loaded>
   __device__ void load(const Stored *source, Loaded (&loaded)[entriesPerThread]) const {
-#pragma unroll
-    for (int i = 0; i < entriesPerThread; ++i) {
+    auto read = [](const Stored *element) {
       if constexpr (isNarrowFloat<Stored>)
-        loaded[i] = has(i) ? source[i * threads] : Stored{};
+        return *element;
       else
-        loaded[i] = has(i) ? __ldcs(source + i * threads) : 0;
+        return __ldcs(element);
+    };
+    if (has(entriesPerThread - 1)) {
+      for (int i = 0; i < entriesPerThread; ++i)
+        loaded[i] = read(source + i * threads);
+    } else {
+      for (int i = 0; i < entriesPerThread; ++i)
+        loaded[i] = has(i) ? read(source + i * threads) : Stored{};
     }
   }
 
   const BagSums &job;
-  int left;
+  int left = 0;
   int64_t picks[entriesPerThread];
   typename Terms::Sum weights[entriesPerThread];
 };
@@ -170,6 +181,9 @@ __global__ void __launch_bounds__(threads, Terms::residentBlocks)
 
   for (int64_t slab = blockIdx.y; BlockSums<Terms>::hasSlab(slab, shape.width); slab += gridDim.y) {
     BagEnds bags(job.offsets, share.bags);
+    TileEntries<Terms> entries(job);
+    if (entries.areLoadedEarly && share.entries.size() > 0)
+      entries.loadFrom(share.entries.begin, share.entries.end);
     for (int entry = threadIdx.x; entry < tileSize; entry += threads)
       storage.ends[entry] = noSegment;
     __syncthreads();
@@ -177,7 +191,11 @@ __global__ void __launch_bounds__(threads, Terms::residentBlocks)
                           slab);
     for (int64_t first = share.entries.begin; first < share.entries.end; first += tileSize) {
       Interval tile{first, min(first + tileSize, share.entries.end)};
-      TileEntries<Terms>(job, tile).stage(shape, checks, storage.terms);
+      if (!entries.areLoadedEarly)
+        entries.loadFrom(tile.begin, tile.end);
+      entries.stage(shape, checks, storage.terms);
+      if (entries.areLoadedEarly)
+        entries.loadFrom(tile.end, share.entries.end);
       int firstBag = bags.firstOpen();
       bags.mark(tile, storage.ends);
       sums.addTile(tile.size(), firstBag);

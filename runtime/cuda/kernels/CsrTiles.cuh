@@ -69,19 +69,19 @@ private:
       steps = stepsTo(lastEntry, step, lastRow);
     }
 
-    const int64_t *starts[items];
-    for (const int64_t *&start : starts)
-      start = matrix.offsets + low;
+    for (int64_t &row : entries.rows)
+      row = low;
 #pragma unroll 1
     for (uint64_t rows = min(lastRow - low + 1, (steps + 1) * step); rows > 1; rows -= rows / 2) {
+      const int64_t *halfway = matrix.offsets + rows / 2;
+      int64_t starts[items];
 #pragma unroll
       for (int i = 0; i < items; ++i)
-        if (starts[i][rows / 2] <= entries.index(i))
-          starts[i] += rows / 2;
-    }
+        starts[i] = halfway[entries.rows[i]];
 #pragma unroll
-    for (int i = 0; i < items; ++i)
-      entries.rows[i] = starts[i] - matrix.offsets;
+      for (int i = 0; i < items; ++i)
+        entries.rows[i] += starts[i] <= entries.index(i) ? rows / 2 : 0;
+    }
     low += steps * step;
   }
 

@@ -29,7 +29,9 @@ struct RowCourier {
 
   RowCourier(ScratchCarver &carver, int64_t capacity) : parked(carver.take<Parked>(capacity)) {}
 
-  __device__ Ticket send(DenseMatrix<F>, int64_t entry, Index row, F weight) const {
+  __device__ static Index find(DenseMatrix<F>, int64_t row) { return row; }
+
+  __device__ Ticket send(int64_t entry, Index row, F weight) const {
     parked[entry] = {row, weight};
     return entry;
   }
@@ -37,7 +39,7 @@ struct RowCourier {
   template <typename Terms>
   __device__ typename Terms::Term receive(DenseMatrix<F> dense, Ticket entry) const {
     auto [row, weight] = parked[entry];
-    return Terms::make(dense, row, weight);
+    return Terms::make(Terms::find(dense, row, true), weight);
   }
 };
 
@@ -48,8 +50,12 @@ struct ProductCourier {
 
   ProductCourier(ScratchCarver &, int64_t) {}
 
-  __device__ Ticket send(DenseMatrix<F> dense, int64_t, int64_t row, F weight) const {
-    return ::cuda::std::bit_cast<Ticket>(Products<F>::make(dense, row, weight));
+  __device__ static F find(DenseMatrix<F> dense, int64_t row) {
+    return Products<F>::find(dense, row, true);
+  }
+
+  __device__ Ticket send(int64_t, F found, F weight) const {
+    return ::cuda::std::bit_cast<Ticket>(Products<F>::make(found, weight));
   }
 
   template <typename>
@@ -110,20 +116,20 @@ __global__ void __launch_bounds__(Keying<isMerged>::blockThreads, Keying<isMerge
   for (CsrTiles<F, Keying<isMerged>::blockThreads, items> tiles(product, shape, checks, share);
        !tiles.isDone();) {
     auto entries = tiles.next();
-    typename Scratch::Ticket tickets[items] = {};
+    decltype(scratch.courier.find({}, 0)) found[items];
 #pragma unroll
     for (int i = 0; i < items; ++i)
-      if (entries.has(i))
-        tickets[i] = scratch.courier.send({product.dense, shape.width}, entries.index(i),
-                                          entries.rows[i], entries.values[i]);
+      found[i] = scratch.courier.find({product.dense, shape.width}, entries.rows[i]);
 #pragma unroll
     for (int i = 0; i < items; ++i) {
+      auto ticket =
+          entries.has(i) ? scratch.courier.send(entries.index(i), found[i], entries.values[i]) : 0;
       // A bad column counts as column 0, so that there are never more ids than columns.
       Key key = entries.has(i) ? max(entries.columns[i], int64_t{0}) : absentKey<Key>;
       if constexpr (isMerged)
-        putTile(scratch.sort, entries.index(i), key, tickets[i]);
+        putTile(scratch.sort, entries.index(i), key, ticket);
       else if (entries.has(i))
-        putKey(scratch.sort, entries.index(i), key, tickets[i]);
+        putKey(scratch.sort, entries.index(i), key, ticket);
     }
   }
 }

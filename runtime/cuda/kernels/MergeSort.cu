@@ -6,7 +6,8 @@ namespace {
 using tile_sort::TileMerge;
 
 template <typename Key, typename Value>
-__global__ void __launch_bounds__(TileMerge::threads) mergeTiles(Sort<Key, Value> sort) {
+__global__ void __launch_bounds__(TileMerge::threads, TileMerge::blocksPerMultiprocessor)
+    mergeTiles(Sort<Key, Value> sort) {
   constexpr bool hasValues = Sort<Key, Value>::hasValues;
   awaitTurn();
   TileMerge::run(

@@ -161,10 +161,15 @@ private:
 
   __device__ void scatter(int part) {
     Interval rest = shareOf(part);
-    int64_t cursor = firstPlace(part);
-    while (rest.size() > 0) {
+    int64_t cursor = 0;
+    for (bool isFirst = true; rest.size() > 0; isFirst = false) {
       int size = min(rest.size(), int64_t{tileSize});
-      scatterTile({rest.begin, size, 2 * int(ceilDiv(size, 2 * threads))}, cursor);
+      Tile tile{rest.begin, size, 2 * ((size + 2 * threads - 1) / (2 * threads))};
+      Key keys[items];
+      tile.load(sort.keys.after(index), keys, padding);
+      if (isFirst)
+        cursor = firstPlace(part);
+      scatterTile(tile, keys, cursor);
       rest.begin += size;
     }
   }
@@ -194,14 +199,18 @@ private:
 
   /// The lanes whose keys have this digit. Votes are faster than `__match_any_sync`.
   __device__ unsigned lanesWith(unsigned digit) const {
-    unsigned others = 0;
+    unsigned peers = allLanes;
 #pragma unroll
     for (int bit = 0; bit < maxDigitBits; ++bit) {
-      bool isSet = (digit & 1 << bit) != 0;
-      unsigned set = __ballot_sync(allLanes, isSet);
-      others |= isSet ? ~set : set;
+      // From C++, the compiler makes twice as many instructions of this.
+      unsigned alike;
+      asm volatile("{ .reg .pred isSet; setp.ne.u32 isSet, %1, 0;"
+                   "vote.sync.ballot.b32 %0, isSet, -1; @!isSet not.b32 %0, %0; }"
+                   : "=r"(alike)
+                   : "r"(digit & 1 << bit));
+      peers &= alike;
     }
-    return ~others;
+    return peers;
   }
 
   /// Gives each key its place in the ordered tile, and sets the shifts.
@@ -237,9 +246,7 @@ private:
   }
 
   /// Orders the tile in shared memory first, so that neighbouring threads write neighbours.
-  __device__ void scatterTile(Tile tile, int64_t &cursor) {
-    Key keys[items];
-    tile.load(sort.keys.after(index), keys, padding);
+  __device__ void scatterTile(Tile tile, const Key (&keys)[items], int64_t &cursor) {
     __syncthreads();
     Halves ranks = rank(tile, keys, cursor), digits;
     stage(tile, keys, ranks, storage.keys);
@@ -270,8 +277,9 @@ private:
 
   template <typename T>
   __device__ void store(Tile tile, int turn, unsigned digit, T item, T *target) const {
-    if (int rank = turn * threads + threadIdx.x; rank < tile.size)
-      target[storage.shifts[digit] + rank] = item;
+    T *place = target + (storage.shifts[digit] + threadIdx.x);
+    if (turn * threads < tile.size - int(threadIdx.x))
+      place[turn * threads] = item;
   }
 
   const Sort<Key, Value> &sort;

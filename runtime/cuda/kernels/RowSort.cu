@@ -84,7 +84,8 @@ __global__ void __launch_bounds__(tileSize, sizeof(Key) == 4 ? 2 : 1)
 }
 
 template <typename Key>
-__global__ void __launch_bounds__(TileMerge::threads) mergeRowTiles(Arguments<Key> arguments) {
+__global__ void __launch_bounds__(TileMerge::threads, TileMerge::blocksPerMultiprocessor)
+    mergeRowTiles(Arguments<Key> arguments) {
   awaitTurn();
   Input<Key> input(arguments);
   if (input.length <= tileSize || input.kept == 0)

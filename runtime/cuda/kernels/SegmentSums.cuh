@@ -66,9 +66,12 @@ struct Products {
   static constexpr int residentBlocks = blocksPerMultiprocessor;
 
   __device__ static int lanesIn(int64_t) { return 1; }
-  __device__ static Term make(DenseMatrix<T> dense, int64_t row, Sum weight) {
-    return dense.width > 0 ? weight * dense.elements[row] : 0;
+  __device__ static int64_t strideIn(int64_t) { return 1; }
+  /// Apart from `make`, so that a thread's loads are all in flight at once.
+  __device__ static T find(DenseMatrix<T> dense, int64_t row, bool counts) {
+    return counts && dense.width > 0 ? dense.elements[row] : T{};
   }
+  __device__ static Term make(T found, Sum weight) { return weight * found; }
   __device__ static Term load(const Term &term, int64_t) { return term; }
   __device__ static void add(Pack<Sum, 1> &sum, const Term &, Term loaded) { sum[0] += loaded; }
 };
@@ -87,9 +90,11 @@ struct ScaledRows {
   static constexpr int residentBlocks = wideBlocksPerMultiprocessor;
 
   __device__ static int lanesIn(int64_t width) { return lanesFor<Sum>(width); }
-  __device__ static Term make(DenseMatrix<T> dense, int64_t row, Sum weight) {
-    return {dense.elements + row * dense.width, weight};
+  __device__ static int64_t strideIn(int64_t width) { return width; }
+  __device__ static const T *find(DenseMatrix<T> dense, int64_t row, bool counts) {
+    return counts ? dense.elements + row * dense.width : nullptr;
   }
+  __device__ static Term make(const T *found, Sum weight) { return {found, weight}; }
   __device__ static Pack<T, length> load(const Term &term, int64_t column) {
     const T *row = term.row;
     return row ? loadGlobal<Pack<T, length>>(row + column) : Pack<T, length>{};
@@ -247,7 +252,8 @@ public:
                        int64_t slab)
       : storage(storage), carries(carries), result(result), width(width),
         lanes(Terms::lanesIn(width)),
-        column((slab * lanes + (threadIdx.x & (lanes - 1))) * Terms::length) {}
+        column((slab * lanes + (threadIdx.x & (lanes - 1))) * Terms::length),
+        isInside(column < width) {}
 
   /// Each team walks a stretch of the tile. The first segment that ends there may have begun in an
   /// earlier stretch, so its sum is held back until the teams have met. On return, the next tile
@@ -258,7 +264,7 @@ public:
     int stretch = (size * lanes + threads - 1) / threads;
     int begin = (threadIdx.x >> laneBits) * stretch, end = min(begin + stretch, size);
     // A lane past the last column follows its team, but stores nothing.
-    int64_t readColumn = column < width ? column : 0;
+    int64_t readColumn = isInside ? column : 0;
 
     Sums sum{}, heldSum{};
     int held = noSegment;
@@ -289,12 +295,12 @@ public:
     heldSum = plus(meet(sum, held != noSegment), heldSum);
     if (held != noSegment)
       store(heldSum, held);
-    if (held == 0 && column < width)
+    if (held == 0 && isInside)
       heldSum.store(carries.heads + blockIdx.x * width + column);
   }
 
   __device__ void finish() const {
-    if (threadIdx.x < lanes && column < width)
+    if (threadIdx.x < lanes && isInside)
       carry.store(carries.tails + blockIdx.x * width + column);
   }
 
@@ -314,8 +320,8 @@ private:
   }
 
   __device__ void store(const Sums &sums, int segment) const {
-    if (column < width)
-      sums.template as<T>().store(result + segment * width + column);
+    if (isInside)
+      sums.template as<T>().store(result + column + unsigned(segment) * Terms::strideIn(width));
   }
 
   /// Takes what a stretch has past its last end. Returns what the stretches ahead leave to this
@@ -354,6 +360,7 @@ private:
   int64_t width;
   int lanes;
   int64_t column;
+  bool isInside;
   Sums carry{};
 };
 

@@ -18,7 +18,7 @@ inline constexpr int radix = 1 << maxDigitBits;
 /// Thread d keeps the books for digit d.
 inline constexpr int threads = radix;
 /// The fewest keys that are worth a block.
-inline constexpr int leastShare = 8 * threads;
+inline constexpr int leastShare = 4 * threads;
 inline constexpr int blocksPerMultiprocessor = 2;
 
 constexpr int passesFor(int keyBits) { return (keyBits + maxDigitBits - 1) / maxDigitBits; }

@@ -83,7 +83,7 @@ public:
 
 private:
   /// For each block to count so many keys takes about as long as another kernel.
-  static constexpr int mostRecounted = 24 * 1024;
+  static constexpr int mostRecounted = 14 * 1024;
 
   /// The keys are whole packs, and not the last.
   template <typename Key>

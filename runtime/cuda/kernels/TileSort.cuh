@@ -28,46 +28,66 @@ struct Ascending {
 };
 
 /// Moves each cursor past those keys of its run that pass its test. A run has 2^`bits` keys.
-template <int count, typename Key, typename Test>
-__device__ void passKeysAhead(const Key *(&cursors)[count], const Test (&tests)[count], int bits) {
+/// Cursors count bytes from `keys`, which leaves a load, a test and an addition for each step.
+template <int bits, int count, typename Key, typename Test>
+__device__ void passKeysAhead(const Key *keys, unsigned (&cursors)[count],
+                              const Test (&tests)[count]) {
 #pragma unroll
-  for (int step = bits - 1; step >= -1; --step) {
-    int stretch = 1 << max(step, 0);
+  for (int step = 0; step <= bits; ++step) {
+    int stretch = step < bits ? (1 << bits) >> (step + 1) : 1;
+    Key rivals[count];
 #pragma unroll
     for (int i = 0; i < count; ++i)
-      if (tests[i](cursors[i][stretch - 1]))
-        cursors[i] += stretch;
+      rivals[i] = reinterpret_cast<const Key *>(reinterpret_cast<const char *>(keys) +
+                                                cursors[i])[stretch - 1];
+#pragma unroll
+    for (int i = 0; i < count; ++i)
+      if (tests[i](rivals[i]))
+        cursors[i] += stretch * sizeof(Key);
   }
 }
 
-/// A stable sort of each 2^`spanBits` neighbouring threads' keys. Returns the thread that this
-/// one's new key came from. A key for each thread is several times faster than
-/// `cub::BlockMergeSort`.
-template <typename Key, typename Order = Ascending>
-__device__ int sortTile(Key &key, int spanBits = tileBits, Order order = {}) {
-  __shared__ Key keys[2][tileSize];
-  __shared__ int origins[2][tileSize];
-  int own = threadIdx.x, origin = own;
-  __syncthreads();
-  keys[0][own] = key;
-  __syncwarp();
-#pragma unroll
-  for (int level = 0; level < tileBits; ++level) {
+template <typename Key>
+struct Runs {
+  Key keys[tileSize];
+  int origins[tileSize];
+};
+
+/// Merges pairs of runs, from those of 2^`level` keys on. Merges go back and forth between the two.
+template <int level, typename Key, typename Order>
+__device__ void mergeFrom(Runs<Key> (&runs)[2], Key &key, int &origin, int spanBits,
+                          const Order &order) {
+  if constexpr (level < tileBits) {
     if (level == spanBits)
-      break;
-    int runSize = 1 << level, from = level % 2;
-    const Key *other = keys[from] + ((own & -runSize) ^ runSize), *cursor[] = {other};
-    passKeysAhead(cursor, {order.aheadOf(key, (own & runSize) != 0)}, level);
-    int place = (own & ~runSize) + int(cursor[0] - other);
-    keys[1 - from][place] = key;
-    origins[1 - from][place] = origin;
+      return;
+    constexpr unsigned runSize = 1 << level;
+    Runs<Key> &target = runs[1 - level % 2];
+    unsigned own = threadIdx.x, other = (own & -runSize) ^ runSize;
+    unsigned cursor[] = {other * unsigned{sizeof(Key)}};
+    passKeysAhead<level>(runs[level % 2].keys, cursor, {order.aheadOf(key, (own & runSize) != 0)});
+    unsigned place = (own & ~runSize) + cursor[0] / unsigned{sizeof(Key)} - other;
+    target.keys[place] = key;
+    target.origins[place] = origin;
     if (4 * runSize <= warpLanes)
       __syncwarp();
     else
       __syncthreads();
-    key = keys[1 - from][own];
-    origin = origins[1 - from][own];
+    key = target.keys[own];
+    origin = target.origins[own];
+    mergeFrom<level + 1>(runs, key, origin, spanBits, order);
   }
+}
+
+/// A stable sort of each 2^`spanBits` neighbouring threads' keys. Returns the thread that this
+/// one's new key came from. With a key for each thread, it is faster than `cub::BlockMergeSort`.
+template <typename Key, typename Order = Ascending>
+__device__ int sortTile(Key &key, int spanBits = tileBits, const Order &order = {}) {
+  __shared__ Runs<Key> runs[2];
+  int origin = threadIdx.x;
+  __syncthreads();
+  runs[0].keys[threadIdx.x] = key;
+  __syncwarp();
+  mergeFrom<0>(runs, key, origin, spanBits, order);
   return origin;
 }
 
@@ -86,9 +106,11 @@ __device__ Value valueFrom(int origin, Value own) {
 class TileMerge {
 public:
   static constexpr int threads = 256;
+  static constexpr int blocksPerMultiprocessor = 6;
 
   static Geometry geometry(int64_t rows, int64_t length, const Chip &chip) {
-    return {blocksFor(rows * ceilDiv(length, warpLanes), warps >> sharerBitsFor(length), chip, 8),
+    return {blocksFor(rows * ceilDiv(length, warpLanes), warps >> sharerBitsFor(length), chip,
+                      blocksPerMultiprocessor),
             threads};
   }
 
@@ -156,19 +178,19 @@ private:
 
     template <int searches>
     __device__ int countIn(int first, int step) const {
-      const Key *cursors[searches];
+      unsigned cursors[searches];
       Ascending::Test<Key> tests[searches];
       int ahead = 0;
 #pragma unroll
       for (int i = 0; i < searches; ++i) {
         int other = first + i * step, start = (other + (other >= ownTile)) * tileSize;
-        cursors[i] = row + start;
+        cursors[i] = start * sizeof(Key);
         tests[i] = Ascending().aheadOf(key, other < ownTile);
         ahead -= start;
       }
-      passKeysAhead(cursors, tests, tileBits);
-      for (const Key *cursor : cursors)
-        ahead += cursor - row;
+      passKeysAhead<tileBits>(row, cursors, tests);
+      for (unsigned cursor : cursors)
+        ahead += cursor / unsigned{sizeof(Key)};
       return ahead;
     }
   };

@@ -107,7 +107,8 @@ struct Piece {
   /// Counts the values of a digit, over the keys that agree with the cutoff in the higher ones.
   /// The counts last until the next call. Adds the thread's keys that are lower to `below`.
   __device__ const unsigned *count(Cutoff cutoff, int digit, unsigned &below) const {
-    __shared__ unsigned counts[radix];
+    // The last is for all other keys, which spares a branch.
+    __shared__ unsigned counts[radix + 1];
     for (int value = threadIdx.x; value < radix; value += threads)
       counts[value] = 0;
     __syncthreads();
@@ -115,8 +116,8 @@ struct Piece {
     forEachLoaded<keysPerThread>(keys, positions.begin + threadIdx.x, positions.end, threads,
                                  [&](int64_t, Key key) {
                                    below += key < lowest;
-                                   if (Key value = (key ^ lowest) >> shiftOf(digit); value < radix)
-                                     atomicAdd(&counts[value], 1U);
+                                   Key value = (key ^ lowest) >> shiftOf(digit);
+                                   atomicAdd(&counts[min(value, Key{radix})], 1U);
                                  });
     __syncthreads();
     return counts;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int64_t tileOfSums = 1280;
 constexpr int64_t tileOfMergeSort = 1024;
-constexpr int64_t tileOfRadixSort = 4096;
+constexpr int64_t leastShareOfRadixSort = 2048;
 
 struct Pattern {
   int64_t columnCount;
@@ -220,7 +220,7 @@ TEST_P(Dot, EveryKindOfWidth) {
 
 TEST_P(Dot, EntriesAroundEachEdge) {
   for (int64_t edge : {int64_t{256}, tileOfSums, 4 * tileOfSums, tileOfMergeSort,
-                       24 * tileOfMergeSort, 48 * tileOfMergeSort, 32 * tileOfRadixSort})
+                       14 * tileOfMergeSort, 48 * tileOfMergeSort, 32 * leastShareOfRadixSort})
     for (int64_t entries : {edge - 1, edge, edge + 1})
       checkBothForms(withEntries(entries, 2000));
 }

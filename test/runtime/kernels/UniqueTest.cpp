@@ -5,7 +5,7 @@
 namespace sluice::runtime::test {
 namespace {
 
-constexpr int64_t tileOfRadixSort = 4096;
+constexpr int64_t leastShareOfRadixSort = 2048;
 constexpr int64_t mostForOneBlock = 8192;
 constexpr int64_t mostForMergeSort = 48 * 1024;
 
@@ -67,8 +67,8 @@ TEST_P(Unique, OneHotId) {
 }
 
 TEST_P(Unique, AllDistinctAroundEachEdge) {
-  for (int64_t edge :
-       {int64_t{1024}, tileOfRadixSort, mostForOneBlock, mostForMergeSort / 2, mostForMergeSort})
+  for (int64_t edge : {int64_t{1024}, leastShareOfRadixSort, mostForOneBlock, mostForMergeSort / 2,
+                       mostForMergeSort})
     for (int64_t size : {edge - 1, edge, edge + 1})
       for (int64_t gap : {1, 100'003})
         checkBothTypes(size, [&](int64_t i) { return (size / 2 - i) * gap; });
@@ -105,7 +105,7 @@ TEST_P(Unique, RangesAroundTheLargestBitmap) {
 }
 
 TEST_P(Unique, SizesAroundTheSortsScanStep) {
-  for (int64_t size : {32 * tileOfRadixSort, 32 * tileOfRadixSort + 1})
+  for (int64_t size : {32 * leastShareOfRadixSort, 32 * leastShareOfRadixSort + 1})
     check(spanning<int64_t>(size, 0, int64_t{1} << 40));
 }
 
