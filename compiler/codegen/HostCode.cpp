@@ -28,6 +28,8 @@ std::string entryName(llvm::StringRef kernel) { return (kernel + "_entry").str()
 /// Wraps a kernel in the one signature that the runtime calls.
 void addEntry(llvm::Function &kernel) {
   kernel.setLinkage(llvm::GlobalValue::InternalLinkage);
+  // Inlined, it would be optimized twice.
+  kernel.addFnAttr(llvm::Attribute::NoInline);
   llvm::IRBuilder<> builder(kernel.getContext());
   llvm::Type *word = builder.getInt64Ty();
   auto *type = llvm::FunctionType::get(builder.getVoidTy(), {builder.getPtrTy(), word, word},

@@ -3,17 +3,17 @@
 namespace sluice::runtime::cpu {
 
 Stream::~Stream() {
-  if (!thread.joinable())
+  if (!thread)
     return;
   finished->await(pushed.value());
   stopping = true;
   pushed.increment();
-  thread.join();
+  thread->join();
 }
 
 void Stream::push(const TaskList &tasks) {
-  if (!thread.joinable())
-    thread = std::thread([this] { serve(); });
+  if (!thread)
+    thread.emplace([this] { serve(); });
   {
     std::scoped_lock lock(mutex);
     queue.append(tasks);

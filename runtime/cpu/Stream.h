@@ -1,9 +1,10 @@
 #pragma once
 
 #include "runtime/cpu/Scheduler.h"
+#include "runtime/cpu/Thread.h"
 
 #include <mutex>
-#include <thread>
+#include <optional>
 
 namespace sluice::runtime::cpu {
 
@@ -29,7 +30,7 @@ private:
   /// The thread swaps it for an empty list, so both keep their capacity.
   TaskList queue;
   std::atomic<bool> stopping = false;
-  std::thread thread;
+  std::optional<Thread> thread;
 };
 
 } // namespace sluice::runtime::cpu

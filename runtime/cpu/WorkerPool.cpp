@@ -52,7 +52,7 @@ WorkerPool::WorkerPool(int cores) {
 void WorkerPool::stop() {
   stopping = true;
   posted.ring();
-  for (std::thread &thread : threads)
+  for (Thread &thread : threads)
     thread.join();
 }
 

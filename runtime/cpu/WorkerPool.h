@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/cpu/Counter.h"
+#include "runtime/cpu/Thread.h"
 #include "runtime/cpu/Workers.h"
 
 #include <array>
@@ -50,7 +51,7 @@ private:
   alignas(64) std::atomic<int> seekers = 0;
   Bell posted;
   alignas(64) std::atomic<bool> stopping = false;
-  std::vector<std::thread> threads;
+  std::vector<Thread> threads;
 };
 
 } // namespace sluice::runtime::cpu

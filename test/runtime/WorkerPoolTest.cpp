@@ -6,6 +6,7 @@
 #include <latch>
 
 #include <sched.h>
+#include <sys/wait.h>
 
 namespace sluice::runtime::cpu {
 namespace {
@@ -53,6 +54,22 @@ TEST(WorkerPool, HelpersRoundAsTheCallerDoes) {
     for (float sum : sums)
       EXPECT_EQ(sum > 1, mode == FE_UPWARD);
   }
+}
+
+TEST(WorkerPool, WorksAndStopsInAForkedChild) {
+  // So many that the child unmaps some of their stacks.
+  auto pool = std::make_unique<WorkerPool>(32);
+  onEveryThread(*pool, [](int64_t) {});
+  pid_t child = fork();
+  if (child == 0) {
+    int parts = 0;
+    pool->forEach(50, [&](int64_t) { ++parts; });
+    pool.reset();
+    _exit(parts);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, W_EXITCODE(50, 0));
 }
 
 TEST(WorkerPool, IsSharedByThoseWithTheSameCores) {
