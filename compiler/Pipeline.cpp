@@ -25,11 +25,14 @@ void addStreamPasses(OpPassManager &passes, const CompileOptions &options, Thrif
   passes.addPass(createOutlineKernels());
   passes.addPass(createTransferScalars());
 
+  OpPassManager &placement = passes.nest<func::FuncOp>();
+  placement.addPass(createForwardCopies());
+  placement.addPass(createPlaceControlFlow({.eager = eager}));
+  placement.addPass(createDelayHostWork());
+  placement.addPass(createAssignStreams({.streams = options.streams}));
+  passes.addPass(createAbsorbErrands());
+
   OpPassManager &scheduling = passes.nest<func::FuncOp>();
-  scheduling.addPass(createForwardCopies());
-  scheduling.addPass(createPlaceControlFlow({.eager = eager}));
-  scheduling.addPass(createDelayHostWork());
-  scheduling.addPass(createAssignStreams({.streams = options.streams}));
   scheduling.addPass(createPlanMemory({.acrossStreams = thrift.reusesAcrossStreams}));
   scheduling.addPass(createInsertSync());
   scheduling.addPass(createVerifyOrdering());

@@ -75,6 +75,16 @@ def AssignStreams : PlanPass<"sluice-assign-streams"> {
   let options = [Option<"streams", "streams", "unsigned", "4", "The most streams on each device">];
 }
 
+def AbsorbErrands : Pass<"sluice-absorb-errands", "::mlir::ModuleOp"> {
+  let summary = "Let one thread of a neighbouring kernel do each command of a few words";
+  let description = [{
+    Requires assigned streams. An errand is a short copy or clear, or a kernel of one thread. It
+    becomes a nest of rank 0 ahead of the kernel's own, with which it has no conflict. One that
+    conflicts with the host or with another stream stays, since moving it could delay them.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def PlanMemory : PlanPass<"sluice-plan-memory"> {
   let summary = "Place each buffer in a slot of the arena, or among the call's results";
   let description = [{

@@ -77,31 +77,20 @@ Value toWord(Emitter &builder, Value index) {
 }
 
 Value addressOf(Emitter &builder, Value buffer, Value offset) {
-  Type bytes =
-      LLVM::LLVMArrayType::get(builder.getI8Type(), stream::typeOf(buffer).getElementBytes());
-  return LLVM::GEPOp::create(builder, builder.getType<LLVM::LLVMPointerType>(), bytes, buffer,
-                             ValueRange{toWord(builder, offset)});
+  return codegen::addressOf(builder, pointerTo(builder, buffer), offset,
+                            stream::typeOf(buffer).getElementBytes());
 }
 
 void lowerLoad(stream::LoadOp op) {
   Emitter builder(op.getLoc(), op);
-  Type type = op.getType();
-  bool isComplex = isa<ComplexType>(type);
-  Type accessed = isComplex ? vectorOf(type, 1) : accessTypeOf(type);
   Value address = addressOf(builder, op.getBuffer(), op.getOffset());
-  Value bits = LLVM::LoadOp::create(builder, accessed, address, alignmentOf(type));
-  op.replaceAllUsesWith(isComplex ? splitElements(builder, bits, type).front()
-                                  : unpack(builder, bits, type));
+  op.replaceAllUsesWith(loadFrom(builder, address, op.getType()));
   op.erase();
 }
 
 void lowerStore(stream::StoreOp op) {
   Emitter builder(op.getLoc(), op);
-  Value value = op.getValue();
-  Value bits =
-      isa<ComplexType>(value.getType()) ? joinElements(builder, value) : pack(builder, value);
-  Value address = addressOf(builder, op.getBuffer(), op.getOffset());
-  LLVM::StoreOp::create(builder, bits, address, alignmentOf(value.getType()));
+  storeTo(builder, addressOf(builder, op.getBuffer(), op.getOffset()), op.getValue());
   op.erase();
 }
 
@@ -169,6 +158,30 @@ Values splitElements(Emitter &builder, Value vector, Type element) {
   return elements;
 }
 
+Value pointerTo(Emitter &builder, Value buffer) {
+  Type pointer = builder.getType<LLVM::LLVMPointerType>();
+  return UnrealizedConversionCastOp::create(builder, pointer, buffer).getResult(0);
+}
+
+Value addressOf(Emitter &builder, Value pointer, Value offset, int64_t elementBytes) {
+  return LLVM::GEPOp::create(builder, pointer.getType(),
+                             LLVM::LLVMArrayType::get(builder.getI8Type(), elementBytes), pointer,
+                             offset.getType().isIndex() ? toWord(builder, offset) : offset);
+}
+
+Value loadFrom(Emitter &builder, Value address, Type type) {
+  bool isComplex = isa<ComplexType>(type);
+  Type accessed = isComplex ? vectorOf(type, 1) : accessTypeOf(type);
+  Value bits = LLVM::LoadOp::create(builder, accessed, address, alignmentOf(type));
+  return isComplex ? splitElements(builder, bits, type).front() : unpack(builder, bits, type);
+}
+
+void storeTo(Emitter &builder, Value address, Value value) {
+  Value bits =
+      isa<ComplexType>(value.getType()) ? joinElements(builder, value) : pack(builder, value);
+  LLVM::StoreOp::create(builder, bits, address, alignmentOf(value.getType()));
+}
+
 void lowerAccesses(func::FuncOp function) {
   function.walk(lowerLoad);
   function.walk(lowerStore);
@@ -176,6 +189,10 @@ void lowerAccesses(func::FuncOp function) {
   for (BlockArgument parameter : function.getArguments())
     if (isa<stream::BufferType>(parameter.getType()))
       parameter.setType(LLVM::LLVMPointerType::get(function.getContext()));
+  function.walk([](UnrealizedConversionCastOp cast) {
+    cast.replaceAllUsesWith(cast.getInputs());
+    cast.erase();
+  });
   function.setType(FunctionType::get(function.getContext(), function.front().getArgumentTypes(),
                                      function.getResultTypes()));
 }

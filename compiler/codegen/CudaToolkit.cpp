@@ -48,7 +48,8 @@ llvm::StringRef libdevice() {
 
 llvm::Expected<std::vector<uint8_t>> assemble(const std::string &ptx, unsigned architecture) {
   std::string target = "-arch=sm_" + std::to_string(architecture);
-  std::array options = {target.c_str(), "-no-cache"};
+  // Half of a compile is spent here, and the kernels can be assembled side by side.
+  std::array options = {target.c_str(), "-no-cache", "-Xptxas=--split-compile=4"};
   nvJitLinkHandle link = nullptr;
   llvm::scope_exit destroy([&] {
     if (link)

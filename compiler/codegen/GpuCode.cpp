@@ -35,7 +35,8 @@ void exportKernels(llvm::Module &code, const format::ProgramT &program) {
       function->setLinkage(llvm::GlobalValue::ExternalLinkage);
       function->setCallingConv(llvm::CallingConv::PTX_Kernel);
       function->setConvergent();
-      function->addFnAttr("nvvm.maxntid", std::to_string(format::blockThreads));
+      function->addFnAttr("nvvm.maxntid",
+                          std::to_string(std::max(format::blockThreads, variant->row_threads)));
     }
   }
 }
@@ -46,8 +47,15 @@ mlir::LogicalResult generateGpuCode(mlir::Location plan, Kernels kernels, unsign
                                     format::ProgramT &program) {
   bool isHopper = architecture >= hopper;
   mlir::OwningOpRef module = mlir::ModuleOp::create(plan);
-  for (auto [kernel, record] : llvm::zip_equal(kernels, program.kernels))
-    emitGpuVariants(KernelSource(kernel), *module, /*dependentLaunch=*/isHopper, *record);
+  llvm::StringMap<stream::LaunchOp> launches;
+  if (!kernels.empty())
+    kernels.front()->getParentOp()->walk(
+        [&](stream::LaunchOp launch) { launches[launch.getKernel()] = launch; });
+  for (auto [index, record] : llvm::enumerate(program.kernels)) {
+    mlir::func::FuncOp kernel = kernels[index];
+    emitGpuVariants(KernelSource(kernel), launches.at(kernel.getName()), *module, isHopper,
+                    *record);
+  }
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> code = translateToLlvm(*module, MathLibrary::Libdevice, context);
   if (!code)

@@ -5,9 +5,9 @@
 
 namespace sluice::codegen {
 
-/// Adds a function to `module` for each way of running the kernel on a GPU, and describes them in
-/// `record`. Only sm_90 and later have `dependentLaunch`.
-void emitGpuVariants(const KernelSource &kernel, mlir::ModuleOp module, bool dependentLaunch,
-                     format::KernelT &record);
+/// Adds a function to `module` for each way of running the kernel of `launch` on a GPU, and
+/// describes them in `record`. `isHopper` holds from sm_90 on.
+void emitGpuVariants(const KernelSource &kernel, stream::LaunchOp launch, mlir::ModuleOp module,
+                     bool isHopper, format::KernelT &record);
 
 } // namespace sluice::codegen

@@ -1,8 +1,7 @@
 #include "compiler/codegen/GpuThreads.h"
 
-#include "compiler/codegen/KernelSource.h"
+#include "compiler/codegen/Accesses.h"
 
-#include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
 
 using namespace mlir;
@@ -10,8 +9,8 @@ using namespace mlir;
 namespace sluice::codegen {
 namespace {
 
-constexpr int64_t warpSize = 32;
-constexpr unsigned sharedAddressSpace = 3;
+constexpr int32_t warpSize = format::warpThreads;
+constexpr unsigned globalAddressSpace = 1, sharedAddressSpace = 3;
 
 template <typename Register>
 Value readRegister(Emitter &builder) {
@@ -54,85 +53,133 @@ Value exchange(Emitter &builder, Value value, int32_t distance) {
   return fromBits(builder, result, value.getType());
 }
 
-Value findWarpTotals(Emitter &builder) {
-  StringRef name = "warp_totals";
-  auto module = builder.getInsertionBlock()->getParentOp()->getParentOfType<ModuleOp>();
-  auto global = module.lookupSymbol<LLVM::GlobalOp>(name);
-  if (!global) {
-    auto start = Emitter::atBlockBegin(builder.getLoc(), module.getBody());
-    auto type = LLVM::LLVMArrayType::get(builder.getI64Type(), format::blockThreads / warpSize);
-    global = LLVM::GlobalOp::create(start, type, /*isConstant=*/false, LLVM::Linkage::Internal,
-                                    name, Attribute(), /*alignment=*/8, sharedAddressSpace);
+IRMapping emitStart(const KernelSource &kernel, Emitter &builder, bool isHopper) {
+  if (isHopper) {
+    NVVM::GriddepcontrolOp::create(builder, NVVM::GridDepActionKind::wait);
+    NVVM::GriddepcontrolOp::create(builder, NVVM::GridDepActionKind::launch_dependents);
   }
-  return LLVM::AddressOfOp::create(builder, global);
-}
-
-Value warpTotal(Emitter &builder, const ThreadPosition &thread, Value warp) {
-  Value base = thread.warpTotals;
-  Value position = arith::IndexCastOp::create(builder, builder.getI32Type(), warp);
-  return LLVM::GEPOp::create(builder, base.getType(), builder.getI64Type(), base,
-                             ValueRange{position});
-}
-
-Value reduceAcrossWarps(Emitter &builder, const ThreadPosition &thread, Value value,
-                        Combine combine) {
-  Value lanes = indexConstant(builder, warpSize), one = indexConstant(builder, 1);
-  Value warps = arith::DivUIOp::create(builder, thread.blockWidth, lanes);
-  Value first = arith::MulIOp::create(builder, thread.y, warps);
-  Value isLeader = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
-                                         arith::RemUIOp::create(builder, thread.x, lanes),
-                                         indexConstant(builder, 0));
-  scf::IfOp::create(builder, isLeader, [&](OpBuilder &, Location) {
-    Value own =
-        arith::AddIOp::create(builder, first, arith::DivUIOp::create(builder, thread.x, lanes));
-    Value bits = toBits(builder, value);
-    LLVM::StoreOp::create(builder, bits, warpTotal(builder, thread, own));
-    scf::YieldOp::create(builder);
-  });
-  NVVM::Barrier0Op::create(builder);
-  auto totalOf = [&](Value warp) {
-    Value address = warpTotal(builder, thread, arith::AddIOp::create(builder, first, warp));
-    return fromBits(builder, LLVM::LoadOp::create(builder, builder.getI64Type(), address),
-                    value.getType());
-  };
-  Values total = emitLoop(
-      builder, one, warps, one, totalOf(indexConstant(builder, 0)),
-      [&](Value warp, ValueRange sum) { return Values{combine(sum.front(), totalOf(warp))}; });
-  // The next reduction reuses the words.
-  NVVM::Barrier0Op::create(builder);
-  return total.front();
+  return kernel.emitScalars(builder);
 }
 
 } // namespace
 
-ThreadPosition::ThreadPosition(Emitter &builder)
-    : x(readRegister<NVVM::ThreadIdXOp>(builder)), y(readRegister<NVVM::ThreadIdYOp>(builder)),
-      block(readRegister<NVVM::BlockIdXOp>(builder)),
-      blockWidth(readRegister<NVVM::BlockDimXOp>(builder)),
-      blockHeight(readRegister<NVVM::BlockDimYOp>(builder)),
-      blocks(readRegister<NVVM::GridDimXOp>(builder)), warpTotals(findWarpTotals(builder)) {}
-
 void loadGpuDialect(MLIRContext &context) { context.loadDialect<NVVM::NVVMDialect>(); }
 
-void emitDependentLaunch(Emitter &builder) {
-  NVVM::GriddepcontrolOp::create(builder, NVVM::GridDepActionKind::wait);
-  NVVM::GriddepcontrolOp::create(builder, NVVM::GridDepActionKind::launch_dependents);
+GpuThread::GpuThread(const KernelSource &kernel, Emitter &builder, bool isHopper)
+    : builder(builder), nest(kernel.nest()), scalars(emitStart(kernel, builder, isHopper)),
+      rows(scalars.lookup(nest.getExtents().front())), x(readRegister<NVVM::ThreadIdXOp>(builder)),
+      y(readRegister<NVVM::ThreadIdYOp>(builder)), block(readRegister<NVVM::BlockIdXOp>(builder)),
+      blockWidth(readRegister<NVVM::BlockDimXOp>(builder)),
+      blockHeight(readRegister<NVVM::BlockDimYOp>(builder)),
+      blocks(readRegister<NVVM::GridDimXOp>(builder)) {
+  // The last thread is the likeliest to have nothing else to do.
+  Value threads = mul(mul(blocks, blockHeight), blockWidth);
+  Value fromLast = sub(sub(threads, 1), add(mul(add(mul(block, blockHeight), y), blockWidth), x));
+  kernel.emitErrands(builder, scalars, below(fromLast, 1),
+                     [&](Value total) { return KernelSource::Share{fromLast, total, threads}; });
 }
 
-Value reduceAcrossRow(Emitter &builder, const ThreadPosition &thread, Value value,
-                      Combine combine) {
-  auto ifWiderThan = [&](int64_t lanes, function_ref<Value()> reduce) {
-    Value isWider = arith::CmpIOp::create(builder, arith::CmpIPredicate::ugt, thread.blockWidth,
-                                          indexConstant(builder, lanes));
-    auto branch = scf::IfOp::create(
-        builder, isWider, [&](OpBuilder &, Location) { scf::YieldOp::create(builder, reduce()); },
-        [&](OpBuilder &, Location) { scf::YieldOp::create(builder, value); });
-    value = branch.getResult(0);
+Value GpuThread::like(Value model, int64_t value) {
+  return arith::ConstantOp::create(builder, builder.getIntegerAttr(model.getType(), value));
+}
+
+Value GpuThread::narrow(Value index) {
+  return arith::IndexCastUIOp::create(builder, builder.getI32Type(), index);
+}
+
+Value GpuThread::widen(Value word) {
+  return arith::IndexCastUIOp::create(builder, builder.getIndexType(), word);
+}
+
+void GpuThread::repeat(Value begin, Value end, Value step, function_ref<void(Value)> body) {
+  emitLoop(builder, begin, end, step, {}, [&](Value index, ValueRange) {
+    body(index);
+    return Values();
+  });
+}
+
+void GpuThread::onlyIf(Value condition, function_ref<void()> body) {
+  scf::IfOp::create(builder, condition, [&](OpBuilder &, Location) {
+    body();
+    scf::YieldOp::create(builder);
+  });
+}
+
+Value GpuThread::allocateShared(int64_t bytes) {
+  auto function = x.getDefiningOp()->getParentOfType<func::FuncOp>();
+  Emitter outside(builder.getLoc(), function);
+  auto global = LLVM::GlobalOp::create(
+      outside, LLVM::LLVMArrayType::get(builder.getI8Type(), bytes), /*isConstant=*/false,
+      LLVM::Linkage::Internal, (function.getName() + "_shared" + Twine(sharedArrays++)).str(),
+      Attribute(), format::vectorAlignment, sharedAddressSpace);
+  return LLVM::AddressOfOp::create(builder, global);
+}
+
+void GpuThread::barrier() { NVVM::Barrier0Op::create(builder); }
+
+Value GpuThread::globalAddressOf(Value buffer, Value byte) {
+  return LLVM::AddrSpaceCastOp::create(
+      builder, builder.getType<LLVM::LLVMPointerType>(globalAddressSpace),
+      addressOf(builder, pointerTo(builder, scalars.lookup(buffer)), byte, 1));
+}
+
+Values GpuThread::exchangeAndCombine(scf::ParallelOp loop, Values parts, int32_t distance) {
+  for (auto [part, reduction] : llvm::zip_equal(parts, reductionsOf(loop).getReductions()))
+    part = applyReduction(builder, reduction, part, exchange(builder, part, distance));
+  return parts;
+}
+
+/// Each warp leaves its totals in shared memory, and then combines those of its row.
+Values GpuThread::reduceAcrossWarps(scf::ParallelOp loop, Values parts, ValueRange neutral) {
+  constexpr int64_t wordBytes = 8;
+  Value warps = div(narrow(blockWidth), warpSize), lane = mask(narrow(x), warpSize - 1);
+  Value first = mul(narrow(y), warps), isWarp = below(lane, warps);
+  Values arrays;
+  for (size_t count = 0; count < parts.size(); ++count)
+    arrays.push_back(allocateShared(format::maxRowThreads / warpSize * wordBytes));
+  auto totalOf = [&](Value array, Value warp) {
+    return addressOf(builder, array, add(first, warp), wordBytes);
   };
+  onlyIf(below(lane, 1), [&] {
+    for (auto [part, array] : llvm::zip_equal(parts, arrays))
+      storeTo(builder, totalOf(array, div(narrow(x), warpSize)), part);
+  });
+  barrier();
+  for (auto [part, array, nothing] : llvm::zip_equal(parts, arrays, neutral))
+    part =
+        select(isWarp, loadFrom(builder, totalOf(array, select(isWarp, lane, 0)), part.getType()),
+               nothing);
+  // The next row reuses the words.
+  barrier();
   for (int32_t distance = 1; distance < warpSize; distance *= 2)
-    ifWiderThan(distance, [&] { return combine(value, exchange(builder, value, distance)); });
-  ifWiderThan(warpSize, [&] { return reduceAcrossWarps(builder, thread, value, combine); });
-  return value;
+    parts = exchangeAndCombine(loop, parts, distance);
+  return parts;
+}
+
+Values GpuThread::reduceAcrossRow(scf::ParallelOp loop, Values parts, ValueRange neutral,
+                                  unsigned rowThreads) {
+  if (parts.empty())
+    return parts;
+  // Each step stands in the branch of the one before, so a narrow row leaves early.
+  OpBuilder::InsertionGuard guard(builder);
+  Values totals;
+  for (int32_t distance = 1; std::cmp_less(distance, rowThreads) && distance <= warpSize;
+       distance *= 2) {
+    auto branch = scf::IfOp::create(builder, ValueRange(parts).getTypes(),
+                                    below(narrow(blockWidth), distance + 1),
+                                    /*withElseRegion=*/true);
+    if (totals.empty())
+      totals = branch.getResults();
+    else
+      scf::YieldOp::create(builder, branch.getResults());
+    builder.setInsertionPointToEnd(branch.thenBlock());
+    scf::YieldOp::create(builder, parts);
+    builder.setInsertionPointToEnd(branch.elseBlock());
+    parts = distance < warpSize ? exchangeAndCombine(loop, parts, distance)
+                                : reduceAcrossWarps(loop, parts, neutral);
+  }
+  scf::YieldOp::create(builder, parts);
+  return totals;
 }
 
 } // namespace sluice::codegen

@@ -8,19 +8,50 @@ using namespace mlir;
 
 namespace sluice::codegen {
 
-KernelSource::KernelSource(func::FuncOp kernel) : copy(kernel.clone()) {
-  stream::ForEachOp nest = *copy->getOps<stream::ForEachOp>().begin();
+static constexpr StringLiteral ownPoint = "own_point";
+
+static stream::ForEachOp flatten(stream::ForEachOp nest) {
   Emitter builder(nest.getLoc(), nest);
   Value total = indexConstant(builder, 1);
   for (Value extent : nest.getExtents())
     total = arith::MulIOp::create(builder, total, extent);
-  flatNest = stream::ForEachOp::create(builder, total, nest.getStream());
-  builder.setInsertionPointToEnd(flatNest.getBody());
+  auto flat = stream::ForEachOp::create(builder, total, nest.getStream());
+  builder.setInsertionPointToEnd(flat.getBody());
   // Accesses in the nest's own shape fold back to the flat index.
-  Values point = pointAt(builder, flatNest.getIndices().front(), nest.getExtents());
-  IRRewriter(builder).mergeBlocks(nest.getBody(), flatNest.getBody(), point);
+  Values point = pointAt(builder, flat.getIndices().front(), nest.getExtents());
+  for (auto op : flat.getOps<stream::CoordinatesOp>())
+    op->setAttr(ownPoint, builder.getUnitAttr());
+  IRRewriter(builder).mergeBlocks(nest.getBody(), flat.getBody(), point);
   nest.erase();
+  return flat;
+}
+
+KernelSource::KernelSource(func::FuncOp kernel) : copy(kernel.clone()) {
+  auto nests = llvm::to_vector(copy->getOps<stream::ForEachOp>());
+  flatNest = flatten(nests.pop_back_val());
+  for (stream::ForEachOp errand : nests)
+    if (errand.getRank() > 0)
+      flatten(errand);
   simplify(*copy);
+}
+
+stream::CoordinatesOp KernelSource::point() const {
+  for (auto op : nest().getOps<stream::CoordinatesOp>())
+    if (op->hasAttr(ownPoint))
+      return op;
+  return {};
+}
+
+bool KernelSource::isOwnElement(Value offset, scf::ParallelOp loop) const {
+  auto op = offset.getDefiningOp<stream::OffsetOp>();
+  if (!op || op.getIndices().back() != loop.getInductionVars().front() ||
+      op.getShape().back() != loop.getUpperBound().front())
+    return false;
+  ValueRange row = op.getIndices().drop_back();
+  stream::CoordinatesOp own = point();
+  return llvm::equal(row, nest().getIndices()) ||
+         (own && llvm::equal(row, own.getIndices()) &&
+          llvm::equal(op.getShape().drop_back(), own.getShape()));
 }
 
 func::FuncOp KernelSource::declare(Emitter &builder, ModuleOp module, StringRef name,
@@ -38,8 +69,29 @@ IRMapping KernelSource::emitScalars(Emitter &builder) const {
   IRMapping mapping;
   mapping.map(function().getArguments(), builder.getInsertionBlock()->getArguments());
   for (Operation &op : llvm::make_range(function().front().begin(), nest()->getIterator()))
-    builder.clone(op, mapping);
+    if (!isa<stream::ForEachOp>(op))
+      builder.clone(op, mapping);
   return mapping;
+}
+
+void KernelSource::emitErrands(Emitter &builder, IRMapping scalars, Value isChosen,
+                               function_ref<Share(Value total)> shareOf) const {
+  for (auto errand : function().getOps<stream::ForEachOp>()) {
+    if (errand == nest())
+      continue;
+    OpBuilder::InsertionGuard guard(builder);
+    if (errand.getRank() == 0) {
+      builder.setInsertionPointToStart(
+          scf::IfOp::create(builder, isChosen, /*withElseRegion=*/false).thenBlock());
+    } else {
+      auto [begin, end, step] = shareOf(scalars.lookup(errand.getExtents().front()));
+      auto loop = scf::ForOp::create(builder, begin, end, step);
+      scalars.map(errand.getIndices().front(), loop.getInductionVar());
+      builder.setInsertionPointToStart(loop.getBody());
+    }
+    for (Operation &op : *errand.getBody())
+      builder.clone(op, scalars);
+  }
 }
 
 scf::ReduceOp reductionsOf(scf::ParallelOp loop) {

@@ -8,13 +8,18 @@
 
 namespace sluice::codegen {
 
-/// A copy of a kernel in the form that both back ends start from: scalars, then a nest of rank 1.
+/// A copy of a kernel in the form that both back ends start from: scalars, the nests of its
+/// errands, and last its own nest. That has rank 1, and the others at most 1.
 class KernelSource {
 public:
   explicit KernelSource(mlir::func::FuncOp kernel);
 
   mlir::func::FuncOp function() const { return *copy; }
   stream::ForEachOp nest() const { return flatNest; }
+  /// The op that gives the nest its point in its original shape; null if nothing uses that.
+  stream::CoordinatesOp point() const;
+  /// Whether the offset is that of the lane loop's element, in a buffer of the nest's rows.
+  bool isOwnElement(mlir::Value offset, mlir::scf::ParallelOp loop) const;
 
   /// Adds a function with the kernel's parameters and then `extra`, and leaves the builder in it.
   mlir::func::FuncOp declare(Emitter &builder, mlir::ModuleOp module, llvm::StringRef name,
@@ -22,6 +27,16 @@ public:
 
   /// Emits the scalars at the builder, and returns what they and the parameters became.
   mlir::IRMapping emitScalars(Emitter &builder) const;
+
+  /// The bounds of a loop.
+  struct Share {
+    mlir::Value begin, end, step;
+  };
+
+  /// Emits the errands of rank 0 for the one thread in which `isChosen` holds, and of each other
+  /// one, this thread's share.
+  void emitErrands(Emitter &builder, mlir::IRMapping scalars, mlir::Value isChosen,
+                   llvm::function_ref<Share(mlir::Value total)> shareOf) const;
 
 private:
   mlir::OwningOpRef<mlir::func::FuncOp> copy;

@@ -8,6 +8,33 @@
 using namespace mlir;
 
 namespace sluice::codegen {
+namespace {
+
+/// An index that the op's result moves in step with, and a size that divides the distance of the
+/// two.
+struct Shift {
+  Value index, unit;
+};
+
+std::optional<Shift> findShift(Operation &op, function_ref<bool(Value)> isUniform) {
+  if (auto offset = dyn_cast<stream::OffsetOp>(op);
+      offset && llvm::all_of(offset.getIndices().drop_back(), isUniform))
+    return Shift{offset.getIndices().back(), offset.getShape().back()};
+  auto sum = dyn_cast<arith::AddIOp>(op);
+  if (sum && isUniform(sum.getLhs()))
+    return Shift{sum.getRhs(), sum.getLhs()};
+  if (sum && isUniform(sum.getRhs()))
+    return Shift{sum.getLhs(), sum.getRhs()};
+  return std::nullopt;
+}
+
+bool usesOnly(Operation &op, function_ref<bool(Value)> isUniform) {
+  bool uniform = true;
+  op.walk([&](Operation *nested) { uniform &= llvm::all_of(nested->getOperands(), isUniform); });
+  return uniform;
+}
+
+} // namespace
 
 bool Divisibility::establish(Value size) {
   if (std::optional<int64_t> number = getConstantIntValue(size))
@@ -15,57 +42,70 @@ bool Divisibility::establish(Value size) {
   if (auto product = size.getDefiningOp<arith::MulIOp>())
     return establish(product.getRhs()) || establish(product.getLhs());
   auto parameter = dyn_cast<BlockArgument>(size);
-  if (!parameter || !isa<func::FuncOp>(parameter.getOwner()->getParentOp()))
+  if (!mayAssume || !parameter || !isa<func::FuncOp>(parameter.getOwner()->getParentOp()))
     return false;
   assumed.insert(parameter.getArgNumber());
   return true;
 }
 
 Lanes::Lanes(Emitter &builder, const IRMapping &outside, Value index, Value first, unsigned width,
-             Divisibility &divisibility)
-    : builder(builder), divisibility(divisibility), lanes(width, outside) {
+             Value anchor, Divisibility &divisibility)
+    : builder(builder), divisibility(divisibility), anchor(anchor), lanes(width, outside) {
   if (width == 1)
     mapping().map(index, first);
   else
-    setConsecutive(index, first);
+    setConsecutive(index, first, /*isAligned=*/false);
 }
 
 Values Lanes::operator[](Value value) const {
   return llvm::map_to_vector(lanes, [&](const IRMapping &lane) { return lane.lookup(value); });
 }
 
-void Lanes::setConsecutive(Value value, Value first) {
+void Lanes::setConsecutive(Value value, Value first, bool isAligned) {
   varying.insert(value);
   consecutive.insert(value);
+  if (isAligned || value == anchor)
+    aligned.insert(value);
   for (auto [number, lane] : llvm::enumerate(lanes))
     lane.map(value, builder.createOrFold<arith::AddIOp>(first, indexConstant(builder, number)));
 }
 
-bool Lanes::hasUniformInputs(Operation &op) const {
-  bool uniform = true;
-  op.walk([&](Operation *nested) {
-    uniform &= llvm::all_of(nested->getOperands(), [&](Value value) { return isUniform(value); });
-  });
-  return uniform;
+/// Emits an op that computes indices from consecutive ones; false for any other.
+bool Lanes::emitIndex(Operation &op) {
+  std::optional<Shift> shift = findShift(op, [&](Value value) { return isUniform(value); });
+  auto point = dyn_cast<stream::CoordinatesOp>(op);
+  if (point)
+    shift = {point.getOffset(), point.getShape().back()};
+  if (!shift || !consecutive.contains(shift->index))
+    return false;
+  bool isAligned = aligned.contains(shift->index) && divisibility.establish(shift->unit);
+  emitOnce(op);
+  Value last = op.getResults().back();
+  if (point && !isAligned)
+    emitAcrossRows(point);
+  else
+    setConsecutive(last, mapping().lookup(last), isAligned);
+  return true;
 }
 
-/// Whether the op's last result is consecutive, and any other is uniform. Lanes never straddle the
-/// end of a row whose length is a multiple of the width.
-bool Lanes::keepsLanesConsecutive(Operation &op) {
-  auto uniform = [&](Value value) { return isUniform(value); };
-  if (auto point = dyn_cast<stream::CoordinatesOp>(op))
-    return consecutive.contains(point.getOffset()) &&
-           divisibility.establish(point.getShape().back());
-  if (auto offset = dyn_cast<stream::OffsetOp>(op))
-    return consecutive.contains(offset.getIndices().back()) &&
-           llvm::all_of(offset.getIndices().drop_back(), uniform) &&
-           divisibility.establish(offset.getShape().back());
-  auto shifts = [&](Value shift, Value index) {
-    return consecutive.contains(index) && uniform(shift) && divisibility.establish(shift);
-  };
-  if (auto sum = dyn_cast<arith::AddIOp>(op))
-    return shifts(sum.getLhs(), sum.getRhs()) || shifts(sum.getRhs(), sum.getLhs());
-  return false;
+/// A row may end between two lanes. Each counts on from the one before, which spares a division.
+void Lanes::emitAcrossRows(stream::CoordinatesOp point) {
+  varying.insert_range(point.getIndices());
+  for (auto [before, lane] : llvm::zip(lanes, llvm::drop_begin(lanes))) {
+    Value carries = arith::ConstantIntOp::create(builder, 1, 1);
+    for (size_t axis : llvm::reverse(llvm::seq(point.getShape().size()))) {
+      Value index = before.lookup(point.getIndices()[axis]);
+      Value next = arith::AddIOp::create(builder, index, indexConstant(builder, 1));
+      index = arith::SelectOp::create(builder, carries, next, index);
+      if (axis > 0) {
+        Value ends = arith::CmpIOp::create(builder, arith::CmpIPredicate::sge, next,
+                                           lane.lookup(point.getShape()[axis]));
+        carries = arith::AndIOp::create(builder, carries, ends);
+        index = arith::SelectOp::create(builder, carries, indexConstant(builder, 0), index);
+      }
+      lane.map(point.getIndices()[axis], index);
+    }
+  }
 }
 
 void Lanes::emitOnce(Operation &op) {
@@ -74,47 +114,105 @@ void Lanes::emitOnce(Operation &op) {
     lane.map(op.getResults(), clone->getResults());
 }
 
+Value Lanes::testAlignment(Value offset) {
+  Value excess = arith::AndIOp::create(builder, mapping().lookup(offset),
+                                       indexConstant(builder, std::ssize(lanes) - 1));
+  return arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, excess,
+                               indexConstant(builder, 0));
+}
+
 void Lanes::emitVectorLoad(stream::LoadOp load) {
-  Value vector = stream::LoadOp::create(builder, vectorOf(load.getType(), lanes.size()),
-                                        mapping().lookup(load.getBuffer()),
-                                        mapping().lookup(load.getOffset()));
+  auto loadWhole = [&]() -> Value {
+    return stream::LoadOp::create(builder, vectorOf(load.getType(), lanes.size()),
+                                  mapping().lookup(load.getBuffer()),
+                                  mapping().lookup(load.getOffset()));
+  };
+  auto loadEach = [&] {
+    return joinElements(builder, llvm::map_to_vector(lanes, [&](IRMapping &lane) -> Value {
+                          return builder.clone(*load, lane)->getResult(0);
+                        }));
+  };
+  Value vector =
+      aligned.contains(load.getOffset())
+          ? loadWhole()
+          : scf::IfOp::create(
+                builder, testAlignment(load.getOffset()),
+                [&](OpBuilder &, Location) { scf::YieldOp::create(builder, loadWhole()); },
+                [&](OpBuilder &, Location) { scf::YieldOp::create(builder, loadEach()); })
+                .getResult(0);
   varying.insert(load);
   for (auto [lane, element] :
        llvm::zip_equal(lanes, splitElements(builder, vector, load.getType())))
     lane.map(load.getResult(), element);
 }
 
-void Lanes::emitStore(stream::StoreOp store, Value mayStore) {
+void Lanes::emitStore(stream::StoreOp store) {
   OpBuilder::InsertionGuard guard(builder);
   if (mayStore)
     builder.setInsertionPointToStart(
         scf::IfOp::create(builder, mayStore, /*withElseRegion=*/false).thenBlock());
-  if (!consecutive.contains(store.getOffset())) {
+  auto storeEach = [&] {
     for (IRMapping &lane : lanes)
       builder.clone(*store, lane);
-    return;
+  };
+  if (!consecutive.contains(store.getOffset()))
+    return storeEach();
+  if (!aligned.contains(store.getOffset())) {
+    auto branch =
+        scf::IfOp::create(builder, testAlignment(store.getOffset()), /*withElseRegion=*/true);
+    builder.setInsertionPointToStart(branch.elseBlock());
+    storeEach();
+    builder.setInsertionPointToStart(branch.thenBlock());
   }
   Value vector = joinElements(builder, (*this)[store.getValue()]);
   stream::StoreOp::create(builder, vector, mapping().lookup(store.getBuffer()),
                           mapping().lookup(store.getOffset()));
 }
 
-void Lanes::emit(Operation &op, Value mayStore) {
+void Lanes::emit(Operation &op) {
+  if (op.getNumResults() > 0 && mapping().contains(op.getResult(0)))
+    return;
   auto load = dyn_cast<stream::LoadOp>(op);
   if (auto store = dyn_cast<stream::StoreOp>(op)) {
-    emitStore(store, mayStore);
-  } else if (hasUniformInputs(op)) {
+    emitStore(store);
+  } else if (usesOnly(op, [&](Value value) { return isUniform(value); })) {
     emitOnce(op);
   } else if (load && consecutive.contains(load.getOffset())) {
     emitVectorLoad(load);
-  } else if (keepsLanesConsecutive(op)) {
-    emitOnce(op);
-    setConsecutive(op.getResults().back(), mapping().lookup(op.getResults().back()));
-  } else {
+  } else if (!emitIndex(op)) {
     varying.insert_range(op.getResults());
     for (IRMapping &lane : lanes)
       builder.clone(op, lane);
   }
+}
+
+void emitTogether(Block &body, MutableArrayRef<Lanes> turns) {
+  for (bool effects : {false, true})
+    for (Operation &op : body)
+      if (!isa<scf::ReduceOp>(op) && isa<stream::StoreOp, stream::CheckOp>(op) == effects)
+        for (Lanes &turn : turns)
+          turn.emit(op);
+}
+
+Value findAnchor(scf::ParallelOp loop) {
+  Value index = loop.getInductionVars().front(), anchor = index;
+  DenseSet<Value> varying{index}, consecutive{index};
+  auto isUniform = [&](Value value) { return !varying.contains(value); };
+  for (Operation &op : *loop.getBody()) {
+    // Unaligned stores cost the most. A load at the bare index is the same for every row, and so
+    // comes from the cache.
+    if (auto store = dyn_cast<stream::StoreOp>(op);
+        store && consecutive.contains(store.getOffset()))
+      return store.getOffset();
+    if (auto load = dyn_cast<stream::LoadOp>(op);
+        load && anchor == index && consecutive.contains(load.getOffset()))
+      anchor = load.getOffset();
+    if (auto shift = findShift(op, isUniform); shift && consecutive.contains(shift->index))
+      consecutive.insert(op.getResult(0));
+    if (op.getNumRegions() > 0 || !usesOnly(op, isUniform))
+      varying.insert_range(op.getResults());
+  }
+  return anchor;
 }
 
 } // namespace sluice::codegen

@@ -7,10 +7,11 @@
 
 namespace sluice::codegen {
 
-/// Proves sizes to be multiples of a vector's width, assuming it of kernel parameters where needed.
+/// Proves sizes to be multiples of a vector's width. With `mayAssume`, it takes that for granted of
+/// the kernel's parameters.
 class Divisibility {
 public:
-  explicit Divisibility(unsigned width) : width(width) {}
+  Divisibility(unsigned width, bool mayAssume) : width(width), mayAssume(mayAssume) {}
 
   bool establish(mlir::Value size);
 
@@ -19,19 +20,21 @@ public:
 
 private:
   unsigned width;
+  bool mayAssume;
   llvm::SetVector<unsigned> assumed;
 };
 
 /// Emits a loop body for a few consecutive indices at once. What they share is computed once, and
-/// accesses to consecutive elements become vector accesses.
+/// accesses to consecutive elements become vector accesses, after a test if they may be unaligned.
 class Lanes {
 public:
-  /// `first`, which replaces `index`, is a multiple of `width`, which is 1 or the vectors'.
+  /// `first` replaces `index`, and `width` is 1 or the vectors'. In the first lane, the body's
+  /// value `anchor` is a multiple of `width`.
   Lanes(Emitter &builder, const mlir::IRMapping &outside, mlir::Value index, mlir::Value first,
-        unsigned width, Divisibility &divisibility);
+        unsigned width, mlir::Value anchor, Divisibility &divisibility);
 
-  /// Stores take effect only where `mayStore` holds; null stands for always.
-  void emit(mlir::Operation &op, mlir::Value mayStore);
+  /// Does nothing for an op whose results have been mapped already.
+  void emit(mlir::Operation &op);
 
   /// What a value of the body became, in each lane.
   Values operator[](mlir::Value value) const;
@@ -39,21 +42,34 @@ public:
   /// For a single lane.
   mlir::IRMapping &mapping() { return lanes.front(); }
 
+  /// Stores take effect only where this holds; null stands for always.
+  mlir::Value mayStore;
+
 private:
   bool isUniform(mlir::Value value) const { return !varying.contains(value); }
-  bool hasUniformInputs(mlir::Operation &op) const;
-  bool keepsLanesConsecutive(mlir::Operation &op);
+  bool emitIndex(mlir::Operation &op);
   void emitOnce(mlir::Operation &op);
-  void setConsecutive(mlir::Value value, mlir::Value first);
+  void setConsecutive(mlir::Value value, mlir::Value first, bool isAligned);
+  void emitAcrossRows(stream::CoordinatesOp point);
+  mlir::Value testAlignment(mlir::Value offset);
   void emitVectorLoad(stream::LoadOp load);
-  void emitStore(stream::StoreOp store, mlir::Value mayStore);
+  void emitStore(stream::StoreOp store);
 
   Emitter &builder;
   Divisibility &divisibility;
+  mlir::Value anchor;
   llvm::SmallVector<mlir::IRMapping, 4> lanes;
   llvm::DenseSet<mlir::Value> varying;
-  /// Those that count up by one from a multiple of the width.
-  llvm::DenseSet<mlir::Value> consecutive;
+  /// Those that count up by one, and of these, those that start at a multiple of the width.
+  llvm::DenseSet<mlir::Value> consecutive, aligned;
 };
+
+/// Emits the body once for each of `turns`, and the stores and checks last, so that all the loads
+/// are in flight together.
+void emitTogether(mlir::Block &body, llvm::MutableArrayRef<Lanes> turns);
+
+/// The offset whose alignment matters most, of those that count up with the loop's index; or else
+/// that index. No op with a region has a part in it.
+mlir::Value findAnchor(mlir::scf::ParallelOp loop);
 
 } // namespace sluice::codegen

@@ -69,6 +69,26 @@ bool crossesStateUpdate(stream::ForEachOp producer, Operation *user) {
                       updatesState);
 }
 
+/// Whether the two have different constants along some axis, as an unrolled loop's loads do.
+bool takeOtherElements(stream::LoadOp first, stream::LoadOp second) {
+  Address one = Address::of(first.getOffset()), other = Address::of(second.getOffset());
+  return one.shape == other.shape && llvm::any_of(llvm::zip(one.point, other.point), [](auto pair) {
+           auto left = getConstantIntValue(std::get<0>(pair));
+           auto right = getConstantIntValue(std::get<1>(pair));
+           return left && right && left != right;
+         });
+}
+
+/// How many of the loads may take one same element.
+int64_t countRepeats(ArrayRef<stream::LoadOp> loads) {
+  int64_t most = 0;
+  for (stream::LoadOp load : loads)
+    most = std::max(most, llvm::count_if(loads, [&](stream::LoadOp other) {
+                      return !takeOtherElements(load, other);
+                    }));
+  return most;
+}
+
 bool isWorthInlining(stream::ForEachOp producer, stream::StoreOp store,
                      ArrayRef<stream::LoadOp> loads) {
   Block &body = *producer.getBody();
@@ -84,8 +104,10 @@ bool isWorthInlining(stream::ForEachOp producer, stream::StoreOp store,
   for (stream::LoadOp load : loads)
     if (crossesStateUpdate(producer, load) || (!repeatsCheaply && isBroadcast(load)))
       return false;
-  return (uses == 1 || (uses <= maxRepeats && body.getOperations().size() <= maxRepeatedOps)) &&
-         uses * inputBytes <= inputBytes + (1 + uses) * outputBytes;
+  if (uses > 1 && (uses > maxRepeats || body.getOperations().size() > maxRepeatedOps))
+    return false;
+  int64_t repeats = countRepeats(loads);
+  return repeats * inputBytes <= inputBytes + (1 + repeats) * outputBytes;
 }
 
 void inlineAt(stream::LoadOp load, stream::ForEachOp producer, stream::StoreOp store) {

@@ -3,6 +3,7 @@
 #include "passes/kernels/Simplify.h"
 
 #include <mlir/IR/IRMapping.h>
+#include <mlir/Transforms/RegionUtils.h>
 
 using namespace mlir;
 
@@ -18,7 +19,7 @@ using stream::ForEachOp;
 /// The longest lane loop whose values are computed again for a later one.
 constexpr size_t maxRecomputedOps = 24;
 /// How many ops back a partner is sought, which keeps the pass linear.
-constexpr unsigned searchWindow = 64;
+constexpr unsigned searchWindow = 64, hoistWindow = 256;
 
 SmallVector<stream::StoreOp> storesOf(ForEachOp nest) {
   SmallVector<stream::StoreOp> stores;
@@ -68,17 +69,12 @@ bool staysInRow(stream::StoreOp store, ForEachOp producer, stream::LoadOp load,
                      consumer.getIndices().take_front(rowRank));
 }
 
-/// Whether `first` can run as late as `second`, and as a part of it.
-bool canMerge(ForEachOp first, ForEachOp second) {
+/// Whether the two could be one nest, if nothing stood between them.
+bool canJoin(ForEachOp first, ForEachOp second) {
   if (first.getStream() != second.getStream() || !shareRows(first, second) ||
       !fitOneKernel(first, second))
     return false;
   for (stream::StoreOp store : storesOf(first)) {
-    for (Operation *user : store.getBuffer().getUsers()) {
-      Operation *reader = first->getBlock()->findAncestorOpInBlock(*user);
-      if (reader && reader != first && reader->isBeforeInBlock(second))
-        return false;
-    }
     bool isPerLane = store->getParentOp() != first || first.getRank() > second.getRank();
     bool isTooLong = isPerLane && store->getBlock()->getOperations().size() > maxRecomputedOps;
     for (stream::LoadOp load : loadsOf(store.getBuffer(), second))
@@ -86,6 +82,16 @@ bool canMerge(ForEachOp first, ForEachOp second) {
         return false;
   }
   return true;
+}
+
+/// Whether an op between the two uses a buffer that `writer`, which is one of them, stores to.
+bool isUsedBetween(ForEachOp writer, ForEachOp first, ForEachOp second) {
+  return llvm::any_of(storesOf(writer), [&](stream::StoreOp store) {
+    return llvm::any_of(store.getBuffer().getUsers(), [&](Operation *user) {
+      Operation *outer = first->getBlock()->findAncestorOpInBlock(*user);
+      return outer && outer != first && outer->isBeforeInBlock(second);
+    });
+  });
 }
 
 /// Turns the nest's last axis into a lane loop.
@@ -140,25 +146,122 @@ ForEachOp merge(ForEachOp first, ForEachOp second) {
 /// A nest's checks have to come before any later op that acts on them, and it may read a state.
 bool isBarrier(Operation &op) {
   auto call = dyn_cast<stream::CallOp>(op);
-  return updatesState(op) || isa<stream::IfOp, stream::WhileOp>(op) || (call && call.isGuarded());
+  return updatesState(op) || isa<stream::IfOp, stream::WhileOp, stream::CallbackOp>(op) ||
+         (call && call.isGuarded());
 }
 
 /// The nearest earlier nest that can join this one.
 ForEachOp findPartner(ForEachOp nest) {
   Operation *op = nest->getPrevNode();
   for (unsigned seen = 0; op && seen < searchWindow && !isBarrier(*op); ++seen) {
-    if (auto earlier = dyn_cast<ForEachOp>(op); earlier && canMerge(earlier, nest))
+    if (auto earlier = dyn_cast<ForEachOp>(op);
+        earlier && canJoin(earlier, nest) && !isUsedBetween(earlier, earlier, nest))
       return earlier;
     op = op->getPrevNode();
   }
   return {};
 }
 
+/// What a nest takes from its block, back to the commands that fill its buffers.
+class Inputs {
+public:
+  explicit Inputs(ForEachOp nest) : nest(nest) {
+    for (Value extent : nest.getExtents())
+      add(extent);
+    visitUsedValuesDefinedAbove(nest->getRegions(), [&](OpOperand *use) { add(use->get()); });
+  }
+
+  /// Moves the nest up to the one that makes its last input, and returns that one, if the two can
+  /// then be merged.
+  ForEachOp moveToProducer() {
+    auto producer = dyn_cast_if_present<ForEachOp>(lastWriter);
+    if (!producer || !shareRows(producer, nest) || !mayCrossAllSince(producer))
+      return {};
+    SmallVector<Operation *> independent, dependent;
+    DenseSet<Value> produced;
+    for (stream::StoreOp store : storesOf(producer))
+      produced.insert(store.getBuffer());
+    for (Operation *op : definitions) {
+      if (op->isBeforeInBlock(producer))
+        continue;
+      bool depends = llvm::any_of(op->getOperands(),
+                                  [&](Value operand) { return produced.contains(operand); });
+      bool isScalar = isMemoryEffectFree(op) && op->getNumRegions() == 0;
+      if (depends
+              ? !isScalar || isa<stream::ExtentOp>(op) || nest.getRank() + producer.getRank() > 0
+              : !isScalar && !isa<stream::AllocOp>(op))
+        return {};
+      (depends ? dependent : independent).push_back(op);
+      if (depends)
+        produced.insert_range(op->getResults());
+    }
+    copyIntoNest(dependent);
+    if (!canJoin(producer, nest))
+      return {};
+    for (Operation *op : independent)
+      op->moveBefore(producer);
+    nest->moveAfter(producer);
+    return producer;
+  }
+
+private:
+  void add(Value value) {
+    if (!seen.insert(value).second)
+      return;
+    if (isa<stream::BufferType>(value.getType()))
+      for (Operation *user : value.getUsers())
+        noteWrite(user, value);
+    if (Operation *op = value.getDefiningOp(); op && op->getBlock() == nest->getBlock()) {
+      for (Value operand : op->getOperands())
+        add(operand);
+      definitions.insert(op);
+    }
+  }
+
+  void noteWrite(Operation *user, Value buffer) {
+    Operation *outer = nest->getBlock()->findAncestorOpInBlock(*user);
+    bool writes = isa<stream::StoreOp>(user) ||
+                  stream::writesAny(*user, [&](Value written) { return written == buffer; });
+    if (writes && outer && outer->isBeforeInBlock(nest) &&
+        (!lastWriter || lastWriter->isBeforeInBlock(outer)))
+      lastWriter = outer;
+  }
+
+  /// A check must not cancel an update that came before it.
+  bool mayCrossAllSince(ForEachOp producer) {
+    bool checks =
+        nest.walk([](stream::CheckOp) { return WalkResult::interrupt(); }).wasInterrupted();
+    Operation *op = nest->getPrevNode();
+    for (unsigned crossed = 0; op != producer; op = op->getPrevNode())
+      if (++crossed > hoistWindow || (checks && isBarrier(*op)))
+        return false;
+    return !isUsedBetween(nest, producer, nest);
+  }
+
+  /// The plan's scalars that come from the producer are then loaded in the nest, like all else.
+  void copyIntoNest(ArrayRef<Operation *> scalars) {
+    auto builder = OpBuilder::atBlockBegin(nest.getBody());
+    IRMapping copies;
+    for (Operation *op : scalars)
+      op->replaceUsesWithIf(builder.clone(*op, copies),
+                            [&](OpOperand &use) { return nest->isProperAncestor(use.getOwner()); });
+  }
+
+  ForEachOp nest;
+  DenseSet<Value> seen;
+  /// Operands first.
+  SetVector<Operation *> definitions;
+  Operation *lastWriter = nullptr;
+};
+
 struct MergeNestsPass : impl::MergeNestsBase<MergeNestsPass> {
   void runOnOperation() override {
-    for (ForEachOp nest : nestsOf(getOperation()))
+    for (ForEachOp nest : nestsOf(getOperation())) {
       while (ForEachOp partner = findPartner(nest))
         nest = merge(partner, nest);
+      if (ForEachOp producer = Inputs(nest).moveToProducer())
+        merge(producer, nest);
+    }
     simplify(getOperation());
   }
 };

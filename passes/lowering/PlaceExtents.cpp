@@ -83,7 +83,7 @@ public:
 private:
   LogicalResult place(Operation &op) {
     bool needsCapacity = isa<stream::AllocOp, stream::ScratchSizeOp, stream::ExtentOp>(op);
-    if (!needsCapacity && !isa<stream::CallOp, func::ReturnOp>(op))
+    if (!needsCapacity && !isa<stream::CallOp, stream::CallbackOp, func::ReturnOp>(op))
       return success();
     for (OpOperand &operand : op.getOpOperands()) {
       Value size = operand.get();
@@ -126,13 +126,14 @@ private:
     return extent;
   }
 
+  /// The caller's own kernels may read the count on the device, which serves as the capacity.
   Value forCaller(Value size, Operation *terminator) {
     Value &extent = downloaded[size];
     if (!extent) {
-      Value count = inMemory(size).getCount();
+      stream::ExtentOp source = inMemory(size);
       Emitter builder(size.getLoc(), terminator);
-      extent = stream::ExtentOp::create(builder, transferWord(builder, count, stream::Place::Host),
-                                        sizes.capacity(size));
+      Value word = transferWord(builder, source.getCount(), stream::Place::Host);
+      extent = word == source.getCount() ? source : stream::ExtentOp::create(builder, word, source);
     }
     return extent;
   }

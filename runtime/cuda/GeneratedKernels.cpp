@@ -5,7 +5,8 @@
 
 namespace sluice::runtime::cuda {
 
-GeneratedKernels::GeneratedKernels(const Plan &plan, const Chip &chip) : plan(plan) {
+GeneratedKernels::GeneratedKernels(const Plan &plan, const Chip &chip)
+    : plan(plan), multiprocessors(chip.multiprocessors) {
   if (plan.gpu_code.empty())
     fail(SLUICE_UNAVAILABLE,
          "the program was compiled for the CPU alone; compile it with --target sm_{}",
@@ -24,12 +25,11 @@ GeneratedKernels::GeneratedKernels(const Plan &plan, const Chip &chip) : plan(pl
   for (const auto &kernel : plan.kernels) {
     variants.emplace_back();
     for (const auto &variant : kernel->gpu_variants)
-      variants.back().push_back(load(*variant, chip));
+      variants.back().push_back(load(*variant));
   }
 }
 
-GeneratedKernels::Variant GeneratedKernels::load(const format::GpuVariantT &variant,
-                                                 const Chip &chip) const {
+GeneratedKernels::Variant GeneratedKernels::load(const format::GpuVariantT &variant) const {
   cudaKernel_t function;
   cudaError_t error = cudaLibraryGetKernel(&function, library.get(), variant.symbol.c_str());
   if (error == cudaErrorSymbolNotFound)
@@ -39,15 +39,16 @@ GeneratedKernels::Variant GeneratedKernels::load(const format::GpuVariantT &vari
   int occupancy;
   SLUICE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &occupancy, function,
                    format::blockThreads, 0);
-  return {function, int64_t{occupancy} * chip.multiprocessors};
+  return {function, occupancy * format::blockThreads};
 }
 
 void GeneratedKernels::record(const format::LaunchT &launch, const Frame &frame,
                               Recorder &recorder) {
   SelectedVariant selected = selectVariant(*plan.kernels[launch.kernel], launch, frame);
   const Variant &variant = variants[launch.kernel][selected.index];
-  auto blocks = static_cast<unsigned>(
-      std::max<int64_t>(1, std::min(selected.blocks, variant.residentBlocks)));
+  int64_t resident = std::max(variant.residentThreads / (selected.blockX * selected.blockY), 1U);
+  auto blocks =
+      static_cast<unsigned>(std::clamp<int64_t>(selected.blocks, 1, resident * multiprocessors));
 
   arguments.clear();
   for (uint32_t buffer : launch.buffers)

@@ -23,13 +23,14 @@ public:
 private:
   struct Variant {
     cudaKernel_t function;
-    /// How many blocks the chip holds at once.
-    int64_t residentBlocks;
+    /// How many threads a multiprocessor holds at once.
+    unsigned residentThreads;
   };
 
-  Variant load(const format::GpuVariantT &variant, const Chip &chip) const;
+  Variant load(const format::GpuVariantT &variant) const;
 
   const Plan &plan;
+  int multiprocessors;
   Owned<cudaLibrary_t, cudaLibraryUnload> library;
   bool waiting = true;
   /// By kernel, then by variant.

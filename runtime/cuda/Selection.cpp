@@ -10,14 +10,31 @@ namespace {
 /// 0 for a count below 1, and safe for any other.
 int64_t groupsOf(int64_t size, int64_t count) { return count < 1 ? 0 : (count - 1) / size + 1; }
 
+/// A large GPU holds about this many.
+constexpr int64_t manyThreads = 1 << 18;
+constexpr int64_t mostRounds = 4;
+
+/// Where there is work for many threads anyway, each takes a few rounds, over which it spreads what
+/// the row's ends and totals cost.
+unsigned threadsForRow(const format::GpuVariantT &variant, int64_t rows, int64_t rowLength) {
+  int64_t shares = groupsOf(variant.elements_per_thread, rowLength), rounds = 1;
+  if (!variant.single_pass && shares > 0)
+    rounds = std::clamp<int64_t>(rows / groupsOf(shares, manyThreads), 1, mostRounds);
+  auto threads =
+      static_cast<unsigned>(std::min<int64_t>(groupsOf(rounds, shares), variant.row_threads));
+  if (threads <= format::warpThreads || rounds > 1)
+    return std::bit_ceil(threads);
+  return groupsOf(format::warpThreads, threads) * format::warpThreads;
+}
+
 SelectedVariant shapeVariant(const format::KernelT &kernel, size_t index, int64_t rows,
                              int64_t rowLength) {
-  int64_t perThread = kernel.gpu_variants[index]->elements_per_thread;
+  const format::GpuVariantT &variant = *kernel.gpu_variants[index];
   if (!kernel.cooperative_rows)
-    return {index, format::blockThreads, 1, groupsOf(format::blockThreads * perThread, rows)};
-  unsigned width = std::bit_ceil(static_cast<unsigned>(
-      std::min<int64_t>(groupsOf(perThread, rowLength), format::blockThreads)));
-  unsigned height = format::blockThreads / width;
+    return {index, format::blockThreads, 1,
+            groupsOf(int64_t{format::blockThreads} * variant.elements_per_thread, rows)};
+  unsigned width = threadsForRow(variant, rows, rowLength);
+  unsigned height = std::max(format::blockThreads / width, 1U);
   return {index, width, height, groupsOf(height, rows)};
 }
 

@@ -24,7 +24,8 @@ public:
 
   /// A copy of the whole batch.
   int64_t complexBatch() const { return bytesOf(times(batch, signalSize())); }
-  int64_t realBatch() const { return bytesOf((times(batch, signalSize()) + 1) / 2); }
+  /// A real number for each signal.
+  int64_t factors() const { return bytesOf((times(batch, 1) + 1) / 2); }
 
   /// How many lines a CPU thread transforms at once: enough to fill its vectors if they are short,
   /// and its cache lines if they are strided.

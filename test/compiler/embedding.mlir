@@ -8,6 +8,5 @@
 // CHECK-COUNT-3: stream.launch
 // CHECK: stream.call "group_ids"
 // CHECK: stream.call "pool_rows"
-// CHECK-COUNT-3: stream.launch
+// CHECK-COUNT-2: stream.launch
 // CHECK: stream.call "adamw_1"
-// CHECK: stream.launch

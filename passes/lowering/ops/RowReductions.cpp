@@ -84,15 +84,21 @@ LogicalResult lowerSoftmax(linalg::SoftmaxOp op, Lowering &lowering) {
   })[0];
   Tensor powers = lowering.generate(wide, input.shape, [&](ValueRange point) {
     Value x = loadAs(wide, input, point, lowering);
-    return math::ExpOp::create(builder,
-                               arith::SubFOp::create(builder, x, rows.load(largest, point)));
+    // A 16-bit result has no use for the last bits of an f32.
+    return math::ExpOp::create(
+        builder, arith::SubFOp::create(builder, x, rows.load(largest, point)),
+        element == wide ? arith::FastMathFlags::none : arith::FastMathFlags::afn);
   });
-  Tensor sums = rows.reduce<arith::AddFOp>(wide, 1, [&](ValueRange point, Value) {
-    return Values{lowering.load(powers, point, wide)};
-  })[0];
+  // A sum lies between 1 and the row's length, so its reciprocal is safe.
+  Tensor scales = rows.reduce<arith::AddFOp>(
+      wide, 1, [&](ValueRange point, Value) { return Values{lowering.load(powers, point, wide)}; },
+      [&](ValueRange sums) {
+        Value one = constantOf(builder, builder.getFloatAttr(wide, 1), wide);
+        return Values{arith::DivFOp::create(builder, one, sums[0])};
+      })[0];
   auto shareAt = [&](ValueRange point) {
     Value power = lowering.load(powers, point, wide);
-    return convertElement(builder, arith::DivFOp::create(builder, power, rows.load(sums, point)),
+    return convertElement(builder, multiplyElements(builder, power, rows.load(scales, point)),
                           element);
   };
   lowering.define(op->getResult(0), lowering.generate(element, input.shape, shareAt));

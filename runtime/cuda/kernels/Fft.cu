@@ -4,6 +4,9 @@
 #include "runtime/cuda/vendor/Cufft.h"
 #include "runtime/library/FourierScratch.h"
 
+#include <bit>
+#include <limits>
+
 namespace sluice::runtime::cuda {
 namespace {
 
@@ -30,14 +33,15 @@ struct RealParts {
   __device__ F operator()(int64_t index) const { return source[index].real; }
 };
 
+/// Real lines as a transform in place wants them: each starts where its bins will.
 template <typename F>
-struct LowerBins {
-  const Complex<F> *source;
+struct PaddedLines {
+  const F *source;
   int64_t length;
-  int64_t bins;
+  int64_t pitch;
 
-  __device__ Complex<F> operator()(int64_t index) const {
-    return source[index / bins * length + index % bins];
+  __device__ F operator()(int64_t index) const {
+    return index % pitch < length ? source[index / pitch * length + index % pitch] : 0;
   }
 };
 
@@ -52,32 +56,113 @@ __global__ void __launch_bounds__(threads)
     target[index] = index < live ? elements(index) : T{};
 }
 
-/// Real transforms of odd length go through complex ones: cuFFT may pair up such signals, which
-/// would carry a NaN from one to the other.
+/// cuFFT may transform two real signals of odd length as one complex signal, which would carry a
+/// NaN or a large magnitude from one to the other. So each is scaled to about 1 by a power of two,
+/// or cleared if it is not finite, and `factors` undo that. The x threads share a signal.
+template <typename F>
+__global__ void __launch_bounds__(threads)
+    levelSignals(const F *source, Extent batch, SignalShape shape, F *target, F *factors) {
+  using Bits = std::conditional_t<sizeof(F) == sizeof(unsigned), unsigned, unsigned long long>;
+  constexpr int farthest = std::numeric_limits<F>::max_exponent - 2;
+  __shared__ Bits largest[threads];
+  awaitTurn();
+  int64_t live = batch.live(), pitch = 2 * shape.bins();
+  for (int64_t first = int64_t{blockIdx.x} * blockDim.y; first < batch.capacity;
+       first += int64_t{gridDim.x} * blockDim.y) {
+    int64_t signal = first + threadIdx.y;
+    const F *samples = source + signal * shape.size();
+    if (threadIdx.x == 0)
+      largest[threadIdx.y] = 0;
+    __syncthreads();
+    // The bits of magnitudes are in order, with NaN last.
+    Bits own = 0;
+    forEachLoaded<8>(samples, threadIdx.x, signal < live ? shape.size() : 0, blockDim.x,
+                     [&](int64_t, F sample) { own = max(own, std::bit_cast<Bits>(fabs(sample))); });
+    atomicMax(&largest[threadIdx.y], own);
+    __syncthreads();
+    F peak = std::bit_cast<F>(largest[threadIdx.y]);
+    __syncthreads();
+    if (signal >= batch.capacity)
+      continue;
+
+    bool isUsable = peak > 0 && isfinite(peak);
+    int exponent = isUsable ? max(-farthest, min(ilogb(peak), farthest)) : 0;
+    F scale = ldexp(F{1}, -exponent);
+    if (threadIdx.x == 0)
+      factors[signal] = isUsable ? ldexp(F{1}, exponent) : peak - peak;
+    for (int64_t line = 0; line < shape.lines(); ++line) {
+      F *levelled = target + (signal * shape.lines() + line) * pitch;
+      if (isUsable)
+        forEachLoaded<8>(samples + line * shape.length, threadIdx.x, shape.length, blockDim.x,
+                         [&](int64_t index, F sample) { levelled[index] = sample * scale; });
+      for (int64_t index = (isUsable ? shape.length : 0) + threadIdx.x; index < pitch;
+           index += blockDim.x)
+        levelled[index] = 0;
+    }
+  }
+}
+
+template <typename F>
+__global__ void __launch_bounds__(threads)
+    restoreSpectra(F *spectra, Extent batch, int64_t numbers, const F *factors) {
+  awaitTurn();
+  int64_t live = batch.live();
+  for (int64_t signal = int64_t{blockIdx.x} * blockDim.y + threadIdx.y; signal < live;
+       signal += int64_t{gridDim.x} * blockDim.y) {
+    F factor = factors[signal], *own = spectra + signal * numbers;
+    forEachLoaded<8>(own, threadIdx.x, numbers, blockDim.x,
+                     [&](int64_t index, F number) { own[index] = number * factor; });
+  }
+}
+
+/// cuFFT transforms a short line whose length is a power of two in shared memory. Should it want a
+/// work area all the same, the batch runs in parts.
+int64_t workBytesFor(ElementType type, int64_t batch, SignalShape shape, const Chip &chip) {
+  int64_t longest = hasSinglePrecision(type) ? std::min(chip.maxSharedBytes / 8, 16384) : 4096;
+  bool staysOnChip = batch > 0 && shape.planes == 1 && shape.rows == 1 && shape.length > 1 &&
+                     shape.length <= longest &&
+                     std::has_single_bit(static_cast<uint64_t>(shape.length));
+  if (staysOnChip)
+    return FourierScratch(type, 1, shape).complexBatch();
+  return FourierScratch(type, batch, shape).gpuWorkArea();
+}
+
 template <typename F>
 class Transforms {
 public:
   Transforms(const Operands &operands, const Chip &chip, Recorder &recorder)
       : operands(operands), chip(chip), recorder(recorder), batch(operands.extents[0]),
         shape(SignalShape::of(operands)),
-        workBytes(FourierScratch(operands.reads[0].type, batch.capacity, shape).gpuWorkArea()),
+        workBytes(workBytesFor(operands.reads[0].type, batch.capacity, shape, chip)),
         staging(reinterpret_cast<Complex<F> *>(reinterpret_cast<uintptr_t>(operands.scratch) +
                                                workBytes)) {}
 
   void complex(FftKind kind) {
+    const auto *source = operands.reads[0].as<Complex<F>>();
     auto *target = operands.writes[0].as<Complex<F>>();
-    transform(kind, usableSource(target), target);
+    if (isUsable(source))
+      return transform(kind, source, target);
+    fill(target, shape.length, Copied<Complex<F>>{source});
+    transform(kind, target, target);
   }
 
   void fromReal() {
-    auto *target = operands.writes[0].as<Complex<F>>();
-    if (shape.length % 2 == 0)
-      return transform(FftKind::FromReal, usableSource(reinterpret_cast<F *>(staging)), target);
-    fill(staging, shape.length, MadeComplex<F>{operands.reads[0].as<F>()});
-    transform(FftKind::Forward, staging, staging);
-    fill(target, shape.bins(), LowerBins<F>{staging, shape.length, shape.bins()});
+    const F *source = operands.reads[0].as<F>();
+    F *target = operands.writes[0].as<F>();
+    if (shape.length == 1) {
+      fill(operands.writes[0].as<Complex<F>>(), 1, MadeComplex<F>{source});
+      transform(FftKind::Forward, target, target);
+    } else if (shape.length % 2 != 0 && batch.capacity > 1) {
+      fromLevelled(source, target);
+    } else if (isUsable(source)) {
+      transform(FftKind::FromReal, source, target);
+    } else {
+      fill(target, 2 * shape.bins(), PaddedLines<F>{source, shape.length, 2 * shape.bins()});
+      transform(FftKind::FromReal, target, target);
+    }
   }
 
+  /// Of odd lengths it takes complex transforms, for the reason that `levelSignals` gives.
   void toReal() {
     auto *target = operands.writes[0].as<F>();
     bool isDirect = shape.length % 2 == 0;
@@ -92,14 +177,20 @@ public:
   }
 
 private:
-  /// The source itself if cuFFT can read it, and else a copy in `spare`.
-  template <typename T>
-  const T *usableSource(T *spare) {
-    const T *source = operands.reads[0].as<T>();
-    if (!batch.count && reinterpret_cast<uintptr_t>(source) % sizeof(Complex<F>) == 0)
-      return source;
-    fill(spare, shape.length, Copied<T>{source});
-    return spare;
+  /// Whether cuFFT can read the source where it is.
+  bool isUsable(const void *source) const {
+    return !batch.count && reinterpret_cast<uintptr_t>(source) % sizeof(Complex<F>) == 0;
+  }
+
+  void fromLevelled(const F *source, F *target) {
+    unsigned lanes = std::bit_ceil<unsigned>(std::min<int64_t>(ceilDiv(shape.size(), 8), threads));
+    Geometry geometry{blocksFor(batch.capacity, threads / lanes, chip, 8),
+                      {lanes, threads / lanes}};
+    F *factors = reinterpret_cast<F *>(staging);
+    recorder.launch(levelSignals<F>, geometry, source, batch, shape, target, factors);
+    transform(FftKind::FromReal, target, target);
+    recorder.launch(restoreSpectra<F>, geometry, target, batch, shape.lines() * 2 * shape.bins(),
+                    factors);
   }
 
   template <typename T, typename Elements>
@@ -126,12 +217,13 @@ private:
 };
 
 template <FftKind kind>
-int64_t scratchBytes(const ScratchQuery &query, const Chip &) {
+int64_t scratchBytes(const ScratchQuery &query, const Chip &chip) {
   FourierScratch scratch(query);
-  if (kind == FftKind::Forward || kind == FftKind::Inverse)
-    return scratch.gpuWorkArea();
-  bool staysReal = kind == FftKind::FromReal && query.capacities[3] % 2 == 0;
-  return scratch.gpuWorkArea() + (staysReal ? scratch.realBatch() : scratch.complexBatch());
+  SignalShape shape{query.capacities[1], query.capacities[2], query.capacities[3]};
+  int64_t workBytes = workBytesFor(query.readTypes[0], query.capacities[0], shape, chip);
+  if (kind == FftKind::ToReal)
+    return workBytes + scratch.complexBatch();
+  return workBytes + (kind == FftKind::FromReal && shape.length % 2 != 0 ? scratch.factors() : 0);
 }
 
 template <FftKind kind>

@@ -14,6 +14,7 @@ namespace sluice::runtime::cuda {
 ///       static constexpr int perChunk;              // At most 32.
 ///       int64_t chunks() const;
 ///       uint32_t operator()(int64_t chunk) const;   // The first flag is bit 0.
+///       int64_t threadCount(Interval chunks) const; // Optional: this thread's part of a count.
 ///     };
 ///
 /// One kernel counts each block's share, and the next adds up the counts ahead of its own. Unlike
@@ -24,8 +25,9 @@ public:
   static constexpr int threads = 256;
   using RankScan = cub::BlockScan<int, threads, cub::BLOCK_SCAN_WARP_SCANS>;
 
+  /// Counting `recountedTiles` should take about as long as another kernel.
   Selection(ScratchCarver &carver, int64_t chunkCapacity, const Chip &chip,
-            int blocksPerMultiprocessor)
+            int blocksPerMultiprocessor, int recountedTiles = 8)
       : blocks(blocksFor(chunkCapacity, threads, chip, blocksPerMultiprocessor)),
         isCounted(chunkCapacity > recountedTiles * threads),
         shareCounts(carver.take<int64_t>(isCounted ? blocks : 0)) {}
@@ -96,16 +98,17 @@ public:
   }
 
 private:
-  /// Reading this many takes about as long as another kernel.
-  static constexpr int recountedTiles = 8;
-
   template <typename Flags>
   __device__ static int64_t threadCount(const Flags &flags, Interval chunks) {
-    int64_t count = 0;
+    if constexpr (requires { flags.threadCount(chunks); }) {
+      return flags.threadCount(chunks);
+    } else {
+      int64_t count = 0;
 #pragma unroll 4
-    for (int64_t chunk = chunks.begin + threadIdx.x; chunk < chunks.end; chunk += threads)
-      count += __popc(flags(chunk));
-    return count;
+      for (int64_t chunk = chunks.begin + threadIdx.x; chunk < chunks.end; chunk += threads)
+        count += __popc(flags(chunk));
+      return count;
+    }
   }
 
   __device__ static int64_t blockSum(int64_t value) {

@@ -10,11 +10,12 @@ Bytes complexBound(const ScratchQuery &query) {
 
 Bytes realBound(const ScratchQuery &query) {
   FourierScratch scratch(query);
-  return std::max(scratch.onCpu(), scratch.gpuWorkArea() + scratch.complexBatch());
+  return std::max(scratch.onCpu(), scratch.gpuWorkArea() + scratch.factors());
 }
 
 Bytes toRealBound(const ScratchQuery &query) {
-  return std::max<Bytes>(realBound(query), FourierScratch(query).toRealOnCpu());
+  FourierScratch scratch(query);
+  return std::max(scratch.toRealOnCpu(), scratch.gpuWorkArea() + scratch.complexBatch());
 }
 
 constexpr uint32_t allButBatch = 0b11110;

@@ -55,3 +55,16 @@ func.func @nothing_is_computed_from_a_state_after_its_update(%s: !graph.state<?x
   %1 = arith.negf %0 : tensor<?xf32>
   return %1 : tensor<?xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @loads_of_other_elements_are_no_repeats
+// CHECK: stream.for_each
+// CHECK-NOT: stream.for_each
+func.func @loads_of_other_elements_are_no_repeats(%x: tensor<?x2xf32>, %y: tensor<?x2xf32>,
+                                                  %start: tensor<?xi1>) -> tensor<?xi1> {
+  %0 = arith.cmpf olt, %x, %y : tensor<?x2xf32>
+  %1 = linalg.reduce { arith.andi } ins(%0 : tensor<?x2xi1>) outs(%start : tensor<?xi1>)
+      dimensions = [1]
+  return %1 : tensor<?xi1>
+}

@@ -49,3 +49,34 @@ func.func @a_check_stays_ahead_of_an_update(%s: !graph.state<?xi64>, %i: tensor<
   %1 = arith.addi %i, %i : tensor<?xi64>
   return %0, %1 : tensor<?xi64>, tensor<?xi64>
 }
+
+// -----
+
+// CHECK-LABEL: @a_scalar_moves_up_past_an_update_to_its_total
+// CHECK: scf.parallel
+// CHECK-NOT: stream.for_each
+// CHECK: math.sqrt
+// CHECK: stream.call "copy"
+// CHECK-NOT: stream.for_each
+func.func @a_scalar_moves_up_past_an_update_to_its_total(%s: !graph.state<64xf32>, %x: tensor<64xf32>)
+    -> f32 {
+  %zero = tensor.empty() : tensor<f32>
+  %0 = linalg.reduce { arith.addf } ins(%x : tensor<64xf32>) outs(%zero : tensor<f32>) dimensions = [0]
+  %total = tensor.extract %0[] : tensor<f32>
+  %root = math.sqrt %total : f32
+  graph.write %s, %x : !graph.state<64xf32>
+  return %root : f32
+}
+
+// -----
+
+// CHECK-LABEL: @a_check_stays_behind_an_update
+// CHECK: stream.call "copy"
+// CHECK: stream.check
+func.func @a_check_stays_behind_an_update(%s: !graph.state<?xi64>, %i: tensor<?xi64>)
+    -> tensor<?xi64> {
+  %0 = arith.addi %i, %i : tensor<?xi64>
+  graph.write %s, %0 : !graph.state<?xi64>
+  %1 = graph.take %i[%0] : tensor<?xi64>, tensor<?xi64> -> tensor<?xi64>
+  return %1 : tensor<?xi64>
+}

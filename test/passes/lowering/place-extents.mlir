@@ -45,8 +45,9 @@ func.func @stores_a_derived_size_for_a_library_call(%count: !stream.buffer<i64>,
 // -----
 
 // CHECK-LABEL: @hands_a_count_to_the_caller
+// CHECK: %[[DEVICE:.*]] = stream.extent %arg0 capacity %arg1
 // CHECK: stream.copy on 0 %arg0 to %[[HOST:.*]] size
-// CHECK: %[[K:.*]] = stream.extent %[[HOST]] capacity %arg1 : !stream.buffer<i64, host>
+// CHECK: %[[K:.*]] = stream.extent %[[HOST]] capacity %[[DEVICE]] : !stream.buffer<i64, host>
 // CHECK: return %[[K]], %[[K]]
 func.func @hands_a_count_to_the_caller(%count: !stream.buffer<i64>, %n: index) -> (index, index) {
   %k = stream.extent %count capacity %n : !stream.buffer<i64>

@@ -64,6 +64,17 @@ TEST_F(SelectVariant, CooperativeKernelsFitTheBlockToTheRow) {
   EXPECT_EQ(select(100, 1 << 20), (Choice{0, 256, 1, 100}));
 }
 
+TEST_F(SelectVariant, LongRowsTakeWholeWarpsAndManyRowsTakeRounds) {
+  kernel.cooperative_rows = true;
+  fast().row_threads = 1024;
+  EXPECT_EQ(select(10, 260), (Choice{0, 96, 2, 5}));
+  EXPECT_EQ(select(10, 1028), (Choice{0, 288, 1, 10}));
+  EXPECT_EQ(select(10, 1 << 20), (Choice{0, 1024, 1, 10}));
+  EXPECT_EQ(select(1 << 20, 1000), (Choice{0, 64, 4, 1 << 18}));
+  fast().single_pass = true;
+  EXPECT_EQ(select(1 << 20, 1000), (Choice{0, 256, 1, 1 << 20}));
+}
+
 TEST_F(SelectVariant, ASinglePassNeedsARowThatFits) {
   kernel.cooperative_rows = fast().single_pass = true;
   EXPECT_EQ(select(1, 1024).front(), 0);

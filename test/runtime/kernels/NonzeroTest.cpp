@@ -40,8 +40,8 @@ TEST_P(Nonzero, AnyNonzeroByteIsTrue) {
 }
 
 TEST_P(Nonzero, KeepsAllNoneOrSomeAroundEachEdge) {
-  // A vector, a tile, the most that one kernel takes, and the least that the CPU splits.
-  for (int64_t edge : {16, 4096, 32768, 65536})
+  // A vector, a block, the least that the CPU splits, and the most that one kernel takes.
+  for (int64_t edge : {16, 1024, 65536, 131072})
     for (int64_t size : {edge - 1, edge, edge + 1}) {
       check(std::vector<uint8_t>(size, 1));
       check(std::vector<uint8_t>(size, 0));
@@ -50,7 +50,7 @@ TEST_P(Nonzero, KeepsAllNoneOrSomeAroundEachEdge) {
 }
 
 TEST_P(Nonzero, KeepsOnlyTheEnds) {
-  std::vector<uint8_t> mask(100'001);
+  std::vector<uint8_t> mask(200'001);
   mask.front() = mask.back() = 1;
   check(mask);
 }
