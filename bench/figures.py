@@ -12,6 +12,7 @@ PEERS = {
 }
 VARIANTS = {
     "sluice": "Sluice",
+    "on_stream": "On a stream",
     "bound": "Bound",
     "no_graphs": "No graphs",
     "sync_eager": "Eager sync",

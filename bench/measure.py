@@ -36,6 +36,7 @@ RUNNERS: dict[str, Callable[[Case, list[Tensors]], Runner]] = {
     "jax": _padded_jax,
     "batched_nms": torch_runners.batched_nms,
     "sluice": sluice_runners.plain,
+    "on_stream": sluice_runners.on_stream,
     "bound": sluice_runners.bound,
     "no_graphs": functools.partial(sluice_runners.plain, graphs=False),
     "sync_eager": functools.partial(sluice_runners.plain, sync="eager"),

@@ -52,6 +52,12 @@ def plain(case: Case, sets: list[Tensors], **options: Any) -> Runner:
     return _runner([functools.partial(program, *_arguments(case, inputs)) for inputs in sets])
 
 
+def on_stream(case: Case, sets: list[Tensors]) -> Runner:
+    """Returns without waiting, as the peers' calls do."""
+    enqueue = functools.partial(_compile(case), stream=torch.cuda.current_stream().cuda_stream)
+    return _runner([functools.partial(enqueue, *_arguments(case, inputs)) for inputs in sets])
+
+
 def bound(case: Case, sets: list[Tensors]) -> Runner:
     program = _compile(case)
     return _runner([program.bind(*_arguments(case, inputs)) for inputs in sets])
