@@ -114,6 +114,12 @@ void defineArray(nb::module_ &module) {
       .def("__repr__", represent);
   for (const char *name : {"item", "__bool__", "__int__", "__index__", "__float__", "__complex__"})
     type.def(name, [name](Self self) { return toNumpy(self).attr(name)(); });
+  // Python's own `==` would call a result unequal to every number.
+  for (const char *name :
+       {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__format__"})
+    type.def(
+        name, [name](Self self, nb::handle other) { return toNumpy(self).attr(name)(other); },
+        nb::arg().none());
   type.attr("__module__") = "sluice";
 
   module.def(

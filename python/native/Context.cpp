@@ -97,15 +97,23 @@ sluice_results *Context::start(nb::handle program, cuda::Handle stream) {
 int Context::runCallback(void *user, const DLTensor *operands, size_t operandCount,
                          const DLTensor *results, size_t resultCount) {
   auto [context, name] = *static_cast<Callback *>(user);
-  nb::gil_scoped_acquire gil;
+  PyGILState_STATE gil{};
+  parkIfPythonEnds([&] { gil = PyGILState_Ensure(); });
   try {
-    context->runningProgram.attr("_run_callback")(name, describeAll(operands, operandCount),
-                                                  describeAll(results, resultCount));
-    return 0;
+    nb::list given = describeAll(operands, operandCount),
+             wanted = describeAll(results, resultCount);
+    nb::object returned;
+    parkIfPythonEnds([&] {
+      returned = nb::steal(PyObject_CallMethod(context->runningProgram.ptr(), "_run_callback",
+                                               "sOO", name, given.ptr(), wanted.ptr()));
+    });
+    if (!returned)
+      throw nb::python_error();
   } catch (...) {
     context->callbackFailure = std::current_exception();
-    return 1;
   }
+  PyGILState_Release(gil);
+  return context->callbackFailure ? 1 : 0;
 }
 
 void Context::keep(std::shared_ptr<void> owner) {

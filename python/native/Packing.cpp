@@ -47,9 +47,10 @@ void PackedCopy::run() const {
     return;
   if (stream.handle != cuda::noStream)
     return stream.repack(repack);
-  nb::gil_scoped_release released;
-  for (int64_t first = 0; first < count; first += row)
-    repack.copy(first, row);
+  withoutGil([&] {
+    for (int64_t first = 0; first < count; first += row)
+      repack.copy(first, row);
+  });
 }
 
 cuda::Element readElement(const Tensor &tensor) {

@@ -1,6 +1,9 @@
 """Arguments, scalars, results, callbacks and threads, with no library but NumPy and SciPy."""
 
 import gc
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -209,3 +212,33 @@ def test_sixteen_threads_compile_load_run_and_drop_programs(put, device, tmp_pat
 
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(work, range(16)))
+
+
+def test_a_result_is_compared_and_formatted_by_its_value(put):
+    total, values = put(np.array(2.5)), put(X)
+    assert [total == 2.5, total != 2.5, total < 3, total >= 3] == [True, False, True, False]
+    assert_same(values == 0, X == 0)
+    assert f"{total:.2f}" == "2.50"
+
+
+BUSY_AT_EXIT = """
+import threading, time, numpy as np, sluice
+x = np.ones(1000)
+double = sluice.jit(lambda x: x * 2)
+sleep = sluice.jit(lambda x: sluice.callback(lambda: time.sleep(0.001)))
+def repeat(work, started):
+    while True:
+        work()
+        started.set()
+for work in lambda: double(x), lambda: double(x[::2]), lambda: sleep(x):
+    started = threading.Event()
+    threading.Thread(target=repeat, args=(work, started), daemon=True).start()
+    started.wait()
+"""
+
+
+def test_python_ends_cleanly_while_daemon_threads_are_in_calls():
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", BUSY_AT_EXIT]
+    ended = subprocess.run(command, env=environment, capture_output=True, timeout=120, check=False)
+    assert (ended.returncode, ended.stderr) == (0, b"")
