@@ -228,6 +228,9 @@ def signature_of(value: object) -> str | None:
     """Empty for a dense array, and None for what is no argument at all."""
     if isinstance(value, np.generic):
         return f"scalar {value.dtype.num}"
+    for kind in (int, float, complex):
+        if isinstance(value, kind):
+            return kind.__name__
     if described := describe(value):
         storage, dtype, shape, device = described
         return f"{storage} {dtype} {device} {[size == 1 for size in shape]}"

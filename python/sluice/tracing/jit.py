@@ -122,6 +122,10 @@ class Jitted:
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 
+    def __reduce__(self) -> str:
+        """Like a function, it is pickled by its name, and is its own copy."""
+        return str(vars(self).get("__qualname__"))
+
     def compile(self, /, *args: Any, **kwargs: Any) -> Program:
         """The program for arguments like these, which takes and gives flat lists of arrays."""
         return self._find(self._parameters.bind(args, kwargs))[0].program

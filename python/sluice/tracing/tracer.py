@@ -277,6 +277,10 @@ def _operate(name: str, *operands: Operand) -> Any:
     values = [value_of(operand) for operand in operands]
     if not all(value.is_weak for value in values):
         return wrap(ufuncs.apply(name, *values))
+    is_integer_power = name == "power" and all(value.dtype == "int64" for value in values)
+    if is_integer_power and isinstance(operands[1], Traced) and cell_of(operands[1]).unknowns:
+        # The exponent's sign decides the type: 2 ** -1 is a float.
+        need_value(operands[1], "`**`")
     if name in _ARITHMETIC:
         # Python computes with bools as ints.
         one, zero = Value(1), Value(0)

@@ -1,6 +1,8 @@
 import collections
 import concurrent.futures
+import copy
 import inspect
+import pickle
 import threading
 
 import numpy as np
@@ -145,3 +147,25 @@ def test_threads_trace_at_once_and_share_a_trace():
     for n, result in enumerate(results):
         assert_same(result, (X + n % 2) * (n % 2))
     assert [len(traces) for _, traces in jitted] == [1, 1]
+
+
+@sluice.jit
+def decayed(x, step):
+    return x * 2**-step
+
+
+@pytest.mark.parametrize("step", [-2, 0, 3])
+def test_a_power_of_ints_is_a_float_if_the_exponent_is_negative(step):
+    assert_same(decayed(X, step).numpy(), X * 2**-step)
+
+
+def test_a_jitted_function_is_pickled_and_copied_as_any_function():
+    assert pickle.loads(pickle.dumps(decayed)) is decayed
+    assert copy.deepcopy([decayed])[0] is decayed
+
+
+def test_a_subclass_of_a_number_does_not_hide_the_other_arguments():
+    rate = type("Rate", (float,), {})(0.5)
+    scale = sluice.jit(lambda x, rate: x * rate)
+    for x in X, X.astype(np.float64), X.reshape(2, 3):
+        assert_same(scale(x, rate).numpy(), x * 0.5)
