@@ -69,12 +69,14 @@ std::optional<std::string> emitCode(ModuleOp module, Architectures architectures
   codegen::loadCodegenDialects(*module.getContext());
   if (output == Output::Ptx)
     architectures = {*architectures.rbegin()};
-  for (unsigned architecture : architectures)
-    if (failed(codegen::generateGpuCode(plan.getLoc(), kernels, architecture, program)))
-      return std::nullopt;
+  auto generateGpuCode = [&] {
+    return success(llvm::all_of(architectures, [&](unsigned architecture) {
+      return succeeded(codegen::generateGpuCode(plan.getLoc(), kernels, architecture, program));
+    }));
+  };
   if (output == Output::Ptx)
-    return program.gpu_code.front()->ptx;
-  if (failed(codegen::generateHostCode(kernels, program)))
+    return failed(generateGpuCode()) ? std::nullopt : std::optional(program.gpu_code.front()->ptx);
+  if (failed(codegen::generateHostCode(kernels, program, generateGpuCode)))
     return std::nullopt;
   return serialize(program);
 }

@@ -9,8 +9,10 @@ namespace sluice::codegen {
 /// The kernels of a plan, in the order of `program.kernels`.
 using Kernels = llvm::ArrayRef<mlir::func::FuncOp>;
 
-/// Fills in the program's host code, for processors like this one, and each kernel's entry.
-mlir::LogicalResult generateHostCode(Kernels kernels, format::ProgramT &program);
+/// Fills in the program's host code, for processors like this one, and each kernel's entry. Most of
+/// that takes another thread, while this one calls `meanwhile`.
+mlir::LogicalResult generateHostCode(Kernels kernels, format::ProgramT &program,
+                                     llvm::function_ref<mlir::LogicalResult()> meanwhile);
 
 /// Adds the code for one GPU architecture, 80 or higher, and fills in each kernel's variants.
 mlir::LogicalResult generateGpuCode(mlir::Location plan, Kernels kernels, unsigned architecture,

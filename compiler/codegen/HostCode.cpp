@@ -9,6 +9,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/TargetParser/Host.h>
 
+#include <future>
+
 namespace sluice::codegen {
 namespace {
 
@@ -52,9 +54,10 @@ void addEntry(llvm::Function &kernel) {
 
 } // namespace
 
-mlir::LogicalResult generateHostCode(Kernels kernels, format::ProgramT &program) {
+mlir::LogicalResult generateHostCode(Kernels kernels, format::ProgramT &program,
+                                     llvm::function_ref<mlir::LogicalResult()> meanwhile) {
   if (kernels.empty())
-    return mlir::success();
+    return meanwhile();
   mlir::OwningOpRef module = mlir::ModuleOp::create(kernels.front()->getLoc());
   for (mlir::func::FuncOp kernel : kernels)
     emitHostKernel(KernelSource(kernel), *module);
@@ -72,7 +75,10 @@ mlir::LogicalResult generateHostCode(Kernels kernels, format::ProgramT &program)
   Machine machine{"x86_64-unknown-linux-gnu",
                   level == 1 ? "x86-64" : "x86-64-v" + std::to_string(level), "",
                   llvm::CodeGenFileType::ObjectFile};
-  llvm::Expected<LinkedImage> linked = linkImage(machine.compile(*code));
+  std::future object = std::async([&] { return machine.compile(*code); });
+  if (mlir::failed(meanwhile()))
+    return mlir::failure();
+  llvm::Expected<LinkedImage> linked = linkImage(object.get());
   if (!linked)
     return mlir::emitError(module->getLoc(), llvm::toString(linked.takeError()));
   for (auto [index, record] : llvm::enumerate(program.kernels))
