@@ -4,12 +4,21 @@
 #include "compiler/builder/Sizes.h"
 #include "compiler/builder/Term.h"
 
-#include <llvm/ADT/StringExtras.h>
-
 #include <cmath>
 
 namespace sluice::builder {
 namespace {
+
+/// Calls nothing in its loop, since the builder is not optimized and weights can be large.
+std::string hexOf(std::span<const std::byte> bytes) {
+  std::string hex(2 * bytes.size(), '0');
+  char *next = hex.data();
+  for (const std::byte *byte = bytes.data(), *end = byte + bytes.size(); byte != end; ++byte) {
+    *next++ = "0123456789ABCDEF"[static_cast<unsigned>(*byte) >> 4];
+    *next++ = "0123456789ABCDEF"[static_cast<unsigned>(*byte) & 15];
+  }
+  return hex;
+}
 
 Value countIntegers(Writer &w, const Value &start, const Value &stop, const Value &step) {
   Sizes sizes(w);
@@ -48,11 +57,10 @@ Value Graph::constant(DType dtype, const std::vector<int64_t> &shape,
       return splat(w, false, dtype, sizes);
     // MLIR packs the bits of `i1` in its own way.
     Type type{dtype == DType::Bool ? DType::Int8 : dtype, shape};
-    std::string hex =
-        llvm::toHex({reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size()}, false);
-    Value array = Op(w, "arith.constant")
-                      .attribute("value", text("dense<\"0x{}\"> : {}", hex, mlirType(type, true)))
-                      .result(type);
+    Value array =
+        Op(w, "arith.constant")
+            .attribute("value", text("dense<\"0x{}\"> : {}", hexOf(bytes), mlirType(type, true)))
+            .result(type);
     return cast(array, dtype);
   });
 }

@@ -26,6 +26,7 @@ public:
   std::filesystem::path path;
   int64_t opset;
   Graph graph;
+  uint64_t constantBytes = 0;
 
 private:
   size_t symbolCount = 0;

@@ -7,7 +7,7 @@
 namespace sluice::onnx {
 
 Node::Node(const NodeProto &proto, const Scope &scope)
-    : context(scope.context), g(context.graph), proto(proto), scope(scope) {}
+    : scope(scope), context(scope.context), g(context.graph), proto(proto) {}
 
 std::optional<Tensor> Node::optionalInput(size_t index) const {
   if (index >= proto.n_input || stringOf(proto.input[index]).empty())
@@ -97,10 +97,6 @@ void Node::refuseOtherAttributes() const {
   for (const AttributeProto *attribute : std::span(proto.attribute, proto.n_attribute))
     if (!asked.contains(stringOf(attribute->name)))
       fail("the attribute {} is not supported", quote(stringOf(attribute->name)));
-}
-
-Tensors Node::run(const GraphProto &graph, const Tensors &inputs) const {
-  return scope.runSubgraph(graph, inputs);
 }
 
 void requireAlike(const Tensors &operands) {

@@ -36,15 +36,12 @@ public:
   void ignore(std::string_view name);
   void refuseOtherAttributes() const;
 
-  /// Translates a subgraph, and gives its outputs.
-  Tensors run(const GraphProto &graph, const Tensors &inputs = {}) const;
-
+  const Scope &scope;
   Context &context;
   Graph &g;
 
 private:
   const NodeProto &proto;
-  const Scope &scope;
   std::set<std::string, std::less<>> asked;
 };
 

@@ -55,7 +55,7 @@ constexpr std::array<ElementType, 27> elementTypes{{
 
 std::shared_ptr<const ModelProto> parseModel(std::string_view bytes) {
   if (bytes.size() > INT32_MAX)
-    fail("an ONNX file holds at most 2 GiB; keep larger weights as external data");
+    fail("an ONNX file holds at most 2 GiB");
   ProtobufCAllocator allocator{allocateNear, [](void *, void *memory) { std::free(memory); },
                                __builtin_frame_address(0)};
   ModelProto *parsed = onnx__model_proto__unpack(&allocator, bytes.size(),

@@ -3,6 +3,8 @@
 #include "compiler/onnx/Constants.h"
 #include "compiler/onnx/Node.h"
 
+#include <algorithm>
+
 namespace sluice::onnx {
 namespace {
 
@@ -58,6 +60,15 @@ const Tensor &Scope::find(const std::string &name) const {
   if (!outer)
     fail("no input, initializer or earlier node gives {}", quote(name));
   return outer->find(name);
+}
+
+std::optional<Integer> Scope::findSize(const Symbol &symbol) const {
+  if (std::optional<Integer> size = outer ? outer->findSize(symbol) : std::nullopt)
+    return size;
+  for (const auto &[name, value] : values)
+    if (auto found = std::ranges::find(value.sizes, symbol); found != value.sizes.end())
+      return value.dim(found - value.sizes.begin());
+  return std::nullopt;
 }
 
 void Scope::define(const std::string &name, const Tensor &value) {

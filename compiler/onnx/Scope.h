@@ -10,10 +10,12 @@ public:
   explicit Scope(Context &context, const Scope *outer = nullptr);
 
   const Tensor &find(const std::string &name) const;
+  /// A size of any value in sight that has this symbol.
+  std::optional<Integer> findSize(const Symbol &symbol) const;
   void define(const std::string &name, const Tensor &value);
   /// Translates the initializers and the nodes, and gives the outputs.
   Tensors run(const GraphProto &graph);
-  Tensors runSubgraph(const GraphProto &graph, const Tensors &inputs) const;
+  Tensors runSubgraph(const GraphProto &graph, const Tensors &inputs = {}) const;
   /// Runs `body` for a part of the model, which its ops and its errors then name. An error leaves
   /// as a `Diagnostic`.
   void at(const std::string &part, size_t index, llvm::function_ref<void()> body);

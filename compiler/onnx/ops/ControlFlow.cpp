@@ -1,6 +1,7 @@
 #include "compiler/onnx/Arithmetic.h"
 #include "compiler/onnx/Layout.h"
 #include "compiler/onnx/Node.h"
+#include "compiler/onnx/Scope.h"
 
 #include <algorithm>
 
@@ -31,11 +32,11 @@ Tensors branch(Node &node) {
   Tensor truth = truthOf(node.input(0));
   const GraphProto &ifTrue = node.subgraph("then_branch"), &ifFalse = node.subgraph("else_branch");
   if (truth.elements && truth.integer().known())
-    return node.run(truth.integer().is(0) ? ifFalse : ifTrue);
+    return node.scope.runSubgraph(truth.integer().is(0) ? ifFalse : ifTrue);
   Tensors first, second;
   Values values = node.g.cond(
-      truth.value, [&] { return valuesIn(first = node.run(ifTrue)); },
-      [&] { return valuesIn(second = node.run(ifFalse)); });
+      truth.value, [&] { return valuesIn(first = node.scope.runSubgraph(ifTrue)); },
+      [&] { return valuesIn(second = node.scope.runSubgraph(ifFalse)); });
   Tensors results = tensorsOf(node.context, values);
   for (size_t index = 0; index < results.size(); ++index)
     for (int64_t axis = 0; axis < results[index].rank(); ++axis)
@@ -54,23 +55,28 @@ public:
         limit(node.optionalInput(0) ? node.input(0).integer() : INT64_MAX) {
     for (size_t index = 2; index < node.inputCount(); ++index)
       initial.push_back(node.input(index));
+    for (const Tensor &each : initial)
+      lasting.push_back(each.sizes);
     if (body.n_input != initial.size() + 2 || body.n_output < initial.size() + 1)
       fail("the body must take a counter, a condition and {} values, and give all but the first",
            initial.size());
   }
 
   Tensors translate() {
-    std::vector<Type> types;
-    Outcome plain = write({}, [&](const Value &, const Values &, const Tensors &scanned) {
-      types.clear();
-      for (const Tensor &each : scanned)
-        types.push_back(each.value.type());
+    Tensors samples;
+    auto sample = [&](const Value &, const Values &, const Tensors &scanned) {
+      samples = scanned;
       return Values();
-    });
-    if (types.empty())
+    };
+    Outcome plain;
+    for (std::optional<Symbols> assumed; assumed != lasting;) {
+      assumed = lasting;
+      plain = write({}, sample);
+    }
+    if (samples.empty())
       return plain.carried;
     Outcome filled =
-        write(makeRoom(types), [&](const Value &round, Values all, const Tensors &scanned) {
+        write(makeRoom(samples), [&](const Value &round, Values all, const Tensors &scanned) {
           for (size_t index = 0; index < all.size(); ++index)
             all[index] = g.scatter(all[index], g.reshape(round, {1}),
                                    g.expandDims(scanned[index].value, {0}));
@@ -80,6 +86,7 @@ public:
   }
 
 private:
+  using Symbols = std::vector<std::vector<Symbol>>;
   struct Outcome {
     Value rounds;
     Tensors carried;
@@ -89,25 +96,29 @@ private:
   using Step =
       llvm::function_ref<Values(const Value &round, const Values &extra, const Tensors &scanned)>;
 
-  Values makeRoom(const std::vector<Type> &types) {
-    Values open;
-    for (const Type &type : types)
-      open.insert(open.end(), std::ranges::count(type.shape, dynamic), 0);
-    Outcome measured = write(open, [&](const Value &, const Values &, const Tensors &scanned) {
+  /// Of `samples`, only the types and the symbols outlive their loop.
+  Values makeRoom(const Tensors &samples) {
+    Values initialSizes;
+    for (const Tensor &sample : samples)
+      initialSizes.insert(initialSizes.end(), sample.rank(), 0);
+    auto measure = [&](const Value &, const Values &, const Tensors &scanned) {
       Values sizes;
-      for (size_t index = 0; index < types.size(); ++index)
-        for (int64_t axis = 0; axis < std::ssize(types[index].shape); ++axis)
-          if (types[index].shape[axis] == dynamic)
-            sizes.push_back(g.dim(scanned[index].value, axis));
+      for (const Tensor &each : scanned)
+        sizes = spliced(g.shape(each.value), 0, 0, sizes);
       return sizes;
-    });
+    };
+    Outcome measured = write(initialSizes, measure);
     Values room;
-    auto next = measured.extra.begin();
-    for (const Type &type : types) {
+    size_t next = 0;
+    for (const Tensor &sample : samples) {
       Values sizes{mayStopEarly ? measured.rounds : max(limit, 0).value};
-      for (int64_t size : type.shape)
-        sizes.push_back(size == dynamic ? *next++ : size);
-      room.push_back(g.full(sizes, false, type.dtype));
+      for (int64_t axis = 0; axis < sample.rank(); ++axis, ++next) {
+        int64_t fixed = sample.staticShape()[axis];
+        std::optional<Integer> known =
+            fixed == dynamic ? node.scope.findSize(sample.sizes[axis]) : fixed;
+        sizes.push_back(known ? known->value : measured.extra[next]);
+      }
+      room.push_back(g.full(sizes, false, sample.dtype()));
     }
     return room;
   }
@@ -130,6 +141,22 @@ private:
     return reshape(next, sizes);
   }
 
+  /// `state` is the counter, the condition, the carried values and then the extra ones.
+  Tensors carriedIn(const Values &state) const {
+    Tensors carried = tensorsOf(node.context, between(state, 2, 2 + std::ssize(initial)));
+    for (size_t index = 0; index < carried.size(); ++index)
+      for (int64_t axis = 0; axis < carried[index].rank(); ++axis)
+        if (!lasting[index][axis].empty() && initial[index].staticShape()[axis] == dynamic)
+          carried[index].sizes[axis] = lasting[index][axis];
+    return carried;
+  }
+
+  void forgetChangedSizes(const Tensor &next, size_t index) {
+    for (int64_t axis = 0; axis < std::min(next.rank(), initial[index].rank()); ++axis)
+      if (initial[index].staticShape()[axis] == dynamic && next.sizes[axis] != lasting[index][axis])
+        lasting[index][axis].clear();
+  }
+
   Outcome write(const Values &extra, Step step) {
     Context &context = node.context;
     int64_t count = std::ssize(initial);
@@ -142,21 +169,22 @@ private:
     };
     auto round = [&](const Values &state) {
       Tensors inputs{asDeclared({context, state[0]}, 0), asDeclared(truth, 1)};
-      inputs = spliced(tensorsOf(context, between(state, 2, 2 + count)), 0, 0, inputs);
-      Tensors outputs = node.run(body, inputs);
+      inputs = spliced(carriedIn(state), 0, 0, inputs);
+      Tensors outputs = node.scope.runSubgraph(body, inputs);
       Tensor continues = truthOf(outputs.front());
       mayStopEarly = !isTrue(entered) || !isTrue(continues);
       Values next{g.binary(Binary::Add, state[0], 1), continues.value};
-      for (int64_t index = 0; index < count; ++index)
+      for (int64_t index = 0; index < count; ++index) {
+        forgetChangedSizes(outputs[index + 1], index);
         next.push_back(keepDeclaredSizes(outputs[index + 1], index).value);
+      }
       Values others = step(state[0], between(state, 2 + count, std::ssize(state)),
                            between(outputs, 1 + count, std::ssize(outputs)));
       return spliced(others, 0, 0, next);
     };
     Values state = spliced(valuesIn(initial), 0, 0, {g.cast(0, DType::Int64), entered.value});
     state = g.whileLoop(spliced(extra, 0, 0, state), goesOn, round);
-    return {state[0], tensorsOf(context, between(state, 2, 2 + count)),
-            between(state, 2 + count, std::ssize(state))};
+    return {state[0], carriedIn(state), between(state, 2 + count, std::ssize(state))};
   }
 
   Node &node;
@@ -164,6 +192,9 @@ private:
   const GraphProto &body;
   Integer limit;
   Tensors initial;
+  /// The sizes that the carried values have in every round, or empty symbols. They are assumed
+  /// until the body changes one, and then it is written again.
+  Symbols lasting;
   bool mayStopEarly = true;
 };
 

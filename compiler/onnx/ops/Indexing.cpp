@@ -97,7 +97,8 @@ Tensor scatterAsAsked(Node &node, const Tensor &data, const Coordinates &coordin
     Tensor counts = sum(broadcastTo(one, data.shape()), ones);
     DType wide = floats.has(data.dtype()) ? workingType(data.dtype()) : DType::Int64;
     Tensor sums = sum(cast(data, wide), cast(updates, wide));
-    return cast(divide(sums, cast(counts, wide)), data.dtype());
+    Binary division = wide == DType::Int64 ? Binary::FloorDivide : Binary::Divide;
+    return cast(apply(division, sums, cast(counts, wide)), data.dtype());
   }
   ScatterKind kind = how == "add"   ? ScatterKind::Add
                      : how == "max" ? ScatterKind::Max

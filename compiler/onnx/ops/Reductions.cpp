@@ -111,7 +111,11 @@ Tensor softmax(const Tensor &x, int64_t axis) { return x.like(x.graph().softmax(
 
 Tensor logSoftmax(const Tensor &x, int64_t axis) {
   Tensor wide = widen(x), shifted = wide - extreme(Reduction::Max, wide, {axis});
-  return cast(shifted - apply(Unary::Log, sum(apply(Unary::Exp, shifted), {axis})), x.dtype());
+  // The largest term is 1, and would swallow the small ones.
+  Tensor isLargest = apply(Binary::Equal, shifted, 0);
+  Tensor ties = sum(cast(isLargest, wide.dtype()), {axis}) - 1;
+  Tensor others = sum(where(isLargest, 0, apply(Unary::Exp, shifted)), {axis}) + ties;
+  return cast(shifted - apply(Unary::Log1p, others), x.dtype());
 }
 
 Tensors layerNorm(Node &node) {

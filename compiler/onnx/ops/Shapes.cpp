@@ -80,7 +80,8 @@ Tensor concat(Node &node) {
   }
   Tensor result = parts.front().resized(node.g.concat(values, axis), axis, length.symbol);
   auto isSmall = [](const Tensor &part) { return part.elements.has_value(); };
-  if (std::ranges::none_of(parts, isSmall))
+  auto isOpen = [](const Tensor &part) { return std::ranges::count(part.staticShape(), dynamic); };
+  if (std::ranges::none_of(parts, isSmall) || std::ranges::any_of(parts, isOpen))
     return result;
   return result.withElements([&](Point point) {
     auto part = parts.begin();
