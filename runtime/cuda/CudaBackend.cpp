@@ -66,7 +66,10 @@ public:
       return true;
     Device::Scope scope(device);
     earlierWork = EarlierWork::AtStreamEnd;
-    return lent.reclaim(stream.handle);
+    bool isOrdered = lent.reclaim(stream.handle);
+    // Should this call be refused, the next one must still follow the borrowers.
+    signal(fence);
+    return isOrdered;
   }
 
   void admitHost() override {
