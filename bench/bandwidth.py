@@ -8,7 +8,7 @@ import argparse
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
@@ -21,8 +21,11 @@ from bench.timing import Call, median_microseconds, wait_for_gpu
 INPUT_BYTES = 1 << 30
 WIDTHS = (1, 17, 64, 128, 1000, 1001, 4096, 16384, 50257, 1 << 24)
 ELEMENTS = {"f32": torch.float32, "bf16": torch.bfloat16}
-# One call of this length says enough.
+# One warm call of this length says enough, and so does a cold one of the next.
 SLOW_SECONDS = 0.004
+VERY_SLOW_SECONDS = 0.25
+
+Result = TypeVar("Result")
 
 
 class Kernel(NamedTuple):
@@ -82,12 +85,16 @@ def source_of(kernel: Kernel, element: str) -> str:
     }}"""
 
 
-def _seconds(call: Call) -> float:
+def _time_once(call: Callable[[], Result]) -> tuple[Result, float]:
     wait_for_gpu()
     start = time.perf_counter()
-    call()
+    result = call()
     wait_for_gpu()
-    once = time.perf_counter() - start
+    return result, time.perf_counter() - start
+
+
+def _seconds(call: Call) -> float:
+    once = _time_once(call)[1]
     return once if once > SLOW_SECONDS else 1e-6 * median_microseconds([call], steps=5)
 
 
@@ -101,13 +108,13 @@ def _assert_close(actual: Tensor, expected: Tensor) -> None:
 def _measure(program: sluice.Program, kernel: Kernel, x: Tensor, copy_rate: float) -> str:
     """Counts each element of the input and of the result once."""
     w = torch.randn(x.shape[1], dtype=x.dtype, device=x.device)
-    expected = kernel.reference(x, w)
-    wait_for_gpu()
+    expected, theirs = _time_once(lambda: kernel.reference(x, w))
     _assert_close(torch.from_dlpack(program(x, w)), expected)
     floor = (x.nbytes + expected.nbytes) / copy_rate
     del expected
     ours = _seconds(lambda: program(x, w, stream=0))
-    theirs = _seconds(lambda: kernel.reference(x, w))
+    if theirs < VERY_SLOW_SECONDS:
+        theirs = _seconds(lambda: kernel.reference(x, w))
     return f"{100 * floor / ours:.0f} ({100 * floor / theirs:.0f})"
 
 
