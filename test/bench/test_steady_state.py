@@ -88,8 +88,13 @@ def steady_inputs(program, workload):
     rng = np.random.default_rng(0)
     fractions = rng.permutation(np.linspace(0.01, 1, WARM_UP_STEPS + COUNTED_STEPS))
     input_sets = [uploaded(program, INPUTS[workload](rng, fraction)) for fraction in fractions]
+    # A state holds on to the results of its latest call, so it takes two sets of them in turn.
+    for index, declared in enumerate(program.arguments):
+        for inputs in input_sets if declared.is_state else ():
+            inputs[index] = input_sets[0][index]
     for inputs in input_sets[:WARM_UP_STEPS]:
-        first_result(program(*inputs, stream=DEFAULT_STREAM)).wait()
+        for _ in range(2):
+            first_result(program(*inputs, stream=DEFAULT_STREAM)).wait()
         program(*inputs)
     yield from input_sets[WARM_UP_STEPS:]
 
