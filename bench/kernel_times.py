@@ -14,7 +14,8 @@ ROUNDS = 3
 
 def _short_name(signature: str) -> str:
     """Leaves out namespaces, parameters, and the casts in template arguments."""
-    return re.sub(r"^void |\(anonymous namespace\)::|\w+::|\([^()]*\)", "", signature)[:90].strip()
+    name = re.sub(r"^void |\(anonymous namespace\)::|\w+::", "", signature)
+    return re.sub(r"\([^()]*\)", "", name)[:90].strip()
 
 
 def kernel_times(calls: Sequence[Call]) -> list[Kernel]:
