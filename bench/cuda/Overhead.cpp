@@ -49,9 +49,7 @@ std::string compileFile(const std::string &path, const std::string &cacheFolder)
 sluice_context *createContext(const std::string &bytes) {
   sluice_program *program = nullptr;
   check(sluice_program_load(bytes.data(), bytes.size(), &program));
-  sluice_context_options options{};
-  options.size = sizeof options;
-  options.device = {kDLCUDA, 0};
+  sluice_context_options options{sizeof options, {kDLCUDA, 0}, 0, 0};
   sluice_context *context = nullptr;
   check(sluice_context_create(program, &options, &context));
   sluice_program_release(program);
@@ -71,7 +69,7 @@ void measureStart(const std::string &path, const std::string &cacheFolder) {
 template <typename Element>
 void bindCopy(sluice_context *context, size_t index, const std::vector<Element> &elements,
               DLDataTypeCode code, std::vector<int64_t> shape) {
-  sluice_value value{};
+  sluice_value value{}; // NOLINT(bugprone-invalid-enum-default-initialization)
   DLTensor &tensor = value.values;
   tensor.device = {kDLCUDA, 0};
   tensor.dtype = {static_cast<uint8_t>(code), 8 * sizeof(Element), 1};
