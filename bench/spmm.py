@@ -21,7 +21,7 @@ from bench.timing import Call, median_microseconds, wait_for_gpu
 
 ROWS = 1 << 20
 ENTRIES = 16 * ROWS
-WIDTHS = (1, 16, 64, 128, 256)
+WIDTHS = (1, 4, 16, 64, 128, 256)
 # The peers that a first run finds fastest are timed in full.
 FINALISTS = 2
 

@@ -52,14 +52,9 @@ class TileEntries {
   using T = typename Terms::Element;
 
 public:
-  /// Products leave registers for the next tile's entries.
-  static constexpr bool areLoadedEarly = std::is_same_v<Terms, Products<T>>;
-
-  __device__ explicit TileEntries(const BagSums &job) : job(job) {}
-
-  __device__ void loadFrom(int64_t first, int64_t end) {
-    left = int(min(end - first, int64_t{tileSize})) - int(threadIdx.x);
-    first += threadIdx.x;
+  __device__ TileEntries(const BagSums &job, Interval tile)
+      : job(job), left(int(tile.size()) - int(threadIdx.x)) {
+    int64_t first = tile.begin + threadIdx.x;
     if (!job.picks.data)
       for (int i = 0; i < entriesPerThread; ++i)
         picks[i] = first + i * threads;
@@ -120,7 +115,7 @@ private:
   }
 
   const BagSums &job;
-  int left = 0;
+  int left;
   int64_t picks[entriesPerThread];
   typename Terms::Sum weights[entriesPerThread];
 };
@@ -181,9 +176,6 @@ __global__ void __launch_bounds__(threads, Terms::residentBlocks)
 
   for (int64_t slab = blockIdx.y; BlockSums<Terms>::hasSlab(slab, shape.width); slab += gridDim.y) {
     BagEnds bags(job.offsets, share.bags);
-    TileEntries<Terms> entries(job);
-    if (entries.areLoadedEarly && share.entries.size() > 0)
-      entries.loadFrom(share.entries.begin, share.entries.end);
     for (int entry = threadIdx.x; entry < tileSize; entry += threads)
       storage.ends[entry] = noSegment;
     __syncthreads();
@@ -191,11 +183,7 @@ __global__ void __launch_bounds__(threads, Terms::residentBlocks)
                           slab);
     for (int64_t first = share.entries.begin; first < share.entries.end; first += tileSize) {
       Interval tile{first, min(first + tileSize, share.entries.end)};
-      if (!entries.areLoadedEarly)
-        entries.loadFrom(tile.begin, tile.end);
-      entries.stage(shape, checks, storage.terms);
-      if (entries.areLoadedEarly)
-        entries.loadFrom(tile.end, share.entries.end);
+      TileEntries<Terms>(job, tile).stage(shape, checks, storage.terms);
       int firstBag = bags.firstOpen();
       bags.mark(tile, storage.ends);
       sums.addTile(tile.size(), firstBag);

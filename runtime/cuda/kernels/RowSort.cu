@@ -206,8 +206,11 @@ void RowSort<Key>::record(Recorder &recorder, const Chip &chip, const Job<Key> &
   int64_t length = std::max(longest, std::min<int64_t>(job.length.capacity, tileSize));
   int64_t rows = job.rows.capacity,
           room = length > tileSize ? inWholeTiles(length) : std::bit_ceil(uint64_t(length));
-  recorder.launch(sortRowTiles<Key>, {blocksFor(rows * room, tileSize, chip, 2), tileSize},
-                  arguments);
+  unsigned blocks = blocksFor(rows * room, tileSize, chip, 2);
+  // Behind a selection, blocks would crowd onto the multiprocessors that come free first.
+  bool isSpread = shortlist.keys && blocks <= unsigned(chip.multiprocessors);
+  unsigned elbowRoom = isSpread ? chip.maxSharedBytes / 2 : 0;
+  recorder.launch(sortRowTiles<Key>, {blocks, tileSize, elbowRoom}, arguments);
   if (takesOneRound && longest > tileSize)
     return recorder.launch(mergeRowTiles<Key>, TileMerge::geometry(rows, longest, chip), arguments);
   for (int merge = 0; merge < mergesFor(longest); ++merge)

@@ -27,7 +27,10 @@ __global__ void __launch_bounds__(threads) descend(Descent<F> descent, Checks ch
 void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
   withFloatType(operands.reads[0].type, [&]<typename F>(F) {
     Descent<F> descent(operands);
-    unsigned blocks = blocksFor(descent.rows.capacity * descent.width.capacity, threads, chip, 6);
+    // Scattered single elements move faster when fewer are in flight.
+    int resident = descent.width.capacity == 1 ? 2 : 6;
+    unsigned blocks =
+        blocksFor(descent.rows.capacity * descent.width.capacity, threads, chip, resident);
     recorder.launch(descend<F>, {blocks, threads}, descent, Checks(operands));
   });
 }

@@ -62,6 +62,9 @@ private:
     std::vector<void *> values;
     for (const Argument &argument : arguments)
       values.push_back(const_cast<void *>(argument.value));
+    if (geometry.sharedBytes > 0)
+      require(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   static_cast<int>(geometry.sharedBytes)));
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
