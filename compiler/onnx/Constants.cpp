@@ -113,7 +113,8 @@ Tensor constant(Context &context, const TensorProto &proto) {
   Shape shape(proto.dims, proto.dims + proto.n_dims);
   uint64_t length = byteCountOf(dtype, shape);
   // The rest of the file needs some room too.
-  if ((context.constantBytes += length) > 2'000'000'000)
+  context.constantBytes += length;
+  if (context.constantBytes > 2'000'000'000)
     fail("the constants take over 2 GB, which is more than a .slx file holds");
   if (proto.data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
     return constant(context, dtype, shape, readExternal(proto, context.path.parent_path(), length));

@@ -11,9 +11,11 @@ constexpr int64_t mostElements = 64;
 /// Nothing unless the shape is static and small.
 std::optional<int64_t> smallCountOf(const Shape &shape) {
   int64_t count = 1;
-  for (int64_t size : shape)
-    if (size == dynamic || size > mostElements || (count *= size) > mostElements)
+  for (int64_t size : shape) {
+    if (size == dynamic || size > mostElements || count * size > mostElements)
       return std::nullopt;
+    count *= size;
+  }
   return count;
 }
 
