@@ -18,8 +18,9 @@ void copy(int, void *, const void *, size_t) { refuse(); }
 void clear(int, void *, size_t) { refuse(); }
 std::unique_ptr<Backend> createBackend(const Plan &, int, bool) { refuse(); }
 std::unique_ptr<Backend> createCaptureBackend(const Plan &, int) { refuse(); }
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it.
 void giveToCapture(int, void *, std::shared_ptr<void>) { refuse(); }
 ProfilerRange::ProfilerRange(const std::string &) {}
-ProfilerRange::~ProfilerRange() = default;
+ProfilerRange::~ProfilerRange() {}
 
 } // namespace sluice::runtime::cuda

@@ -13,8 +13,8 @@ int pop() { return std::fputs("pop\n", stderr); }
 
 } // namespace
 
-// NOLINTNEXTLINE(readability-identifier-naming): NVTX looks for this name.
 extern "C" [[gnu::visibility("default")]] int
+// NOLINTNEXTLINE(readability-identifier-naming): NVTX looks for this name.
 InitializeInjectionNvtx2(NvtxGetExportTableFunc_t find) {
   const auto *callbacks = static_cast<const NvtxExportTableCallbacks *>(find(NVTX_ETID_CALLBACKS));
   NvtxFunctionTable table = nullptr;

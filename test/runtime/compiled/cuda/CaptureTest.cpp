@@ -128,7 +128,7 @@ TEST_P(Capture, TheGraphKeepsAllThatItNeedsAndThenLetsGo) {
   bind(1, words({2, 2}));
   CountedOwner owner;
   int64_t two = 2;
-  DLTensor entries{};
+  DLTensor entries = noTensor;
   Executable graph = capture([&] {
     entries = peek(enqueue(stream.get()), 1).value.values;
     owner.giveTo(handle());
