@@ -124,15 +124,17 @@ private:
     Value last = thread.min(
         thread.select(walksSlow, shiftDown(left[slow], slowBits), shiftDown(left[fast], fastBits)),
         tiles.elementsPerThread() - 1);
-    Value isOutside = thread.below(thread.min(left[Last], left[Source]), 0);
+    Value isInside = thread.below(word(-1), thread.min(left[Last], left[Source]));
     batch = std::min(batch, tiles.elementsPerThread());
-    thread.repeat(word(0), thread.select(isOutside, word(0), thread.add(last, 1)), word(batch),
-                  [&](Value first) {
-                    Values turns;
-                    for (unsigned turn = 0; turn < batch; ++turn)
-                      turns.push_back(thread.min(thread.add(first, turn), last));
-                    use(walk, turns);
-                  });
+    // An empty loop would be no guard, since loads are hoisted out of loops.
+    thread.onlyIf(isInside, [&] {
+      thread.repeat(word(0), thread.add(last, 1), word(batch), [&](Value first) {
+        Values turns;
+        for (unsigned turn = 0; turn < batch; ++turn)
+          turns.push_back(thread.min(thread.add(first, turn), last));
+        use(walk, turns);
+      });
+    });
     thread.barrier();
   }
 

@@ -52,7 +52,7 @@ void Buffers::place(size_t stage, const Arguments &arguments, Results &call, Bac
   }
 }
 
-void Buffers::takeErrors() {
+void Buffers::takeErrors(FailureLog &failures) {
   auto buffer = std::ranges::find(plan.buffers, BufferKind::Errors, &format::BufferT::kind);
   if (buffer == plan.buffers.end())
     return;
@@ -60,6 +60,7 @@ void Buffers::takeErrors() {
   std::vector<uint64_t> words(record.size() / sizeof(uint64_t));
   copyMemory(hostDevice, words.data(), record.device(), record.data(), record.size());
   record.clear();
+  failures.noteReported(words.data());
   testErrorRecord(plan, words.data());
 }
 

@@ -20,7 +20,7 @@ public:
 
   /// Zeroes the error record that an unfinished call left behind, and fails if it names a check.
   /// The back end is idle.
-  void takeErrors();
+  void takeErrors(FailureLog &failures);
 
 private:
   const Plan &plan;

@@ -112,7 +112,7 @@ ResultPool::Lease Context::submit(std::optional<void *> callerStream, Timeline *
     // may be the cause of this failure, so that one is reported instead.
     if (started) {
       backend->drain();
-      buffers.takeErrors();
+      buffers.takeErrors(*failures);
     }
     throw;
   }

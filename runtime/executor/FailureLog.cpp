@@ -34,8 +34,13 @@ void FailureLog::noteReported(const uint64_t *report) {
   if (failed == 0 || decodeCheck(failed) >= plan.checks.size())
     return;
   int64_t value = valueWord(static_cast<int64_t>(decodeCheck(failed)));
-  if (std::atomic_ref(words()[value]) == report[value])
-    std::atomic_ref(words()[0]).compare_exchange_strong(failed, 0);
+  if (std::atomic_ref(words()[0]) != failed || std::atomic_ref(words()[value]) != report[value])
+    return;
+  // A later failure overwrites only the words that are not 0 in its own record.
+  for (int64_t word = 0; word < wordCount(std::ssize(plan.checks)); ++word) {
+    uint64_t reported = report[word];
+    std::atomic_ref(words()[word]).compare_exchange_strong(reported, 0);
+  }
 }
 
 } // namespace sluice::runtime

@@ -31,7 +31,7 @@ TYPES |= {TensorProto.COMPLEX64, TensorProto.COMPLEX128}
 RANK_FROM_DATA = {"test_affine_grid_3d_align_corners_expanded"}
 # These expect more than their own arithmetic gives; docs/onnx.md has the reasons.
 WIDER_ATOL = {
-    r"test_dft(_axis)?(_opset19)?": 1e-4,
+    r"test_dft(_axis|_inverse)?(_opset19)?": 1e-4,
     r"test_attention_4d_causal_fp16_expanded": 5e-4,
     r"test_logsoftmax_small_log_probability_float16_.*_expanded(_ver18)?": 2**-11,
     r"test_logsoftmax_small_log_probability_float32_.*_expanded(_ver18)?": 2**-24,

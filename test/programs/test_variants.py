@@ -148,3 +148,16 @@ def test_column_sums(build, rng):
     for shape in [(0, 5), (1, 1), (15, 3), (64, 17), (65, 64), (1000, 33), (20_000, 2), (7, 3000)]:
         x, start = small_integers(rng, shape), small_integers(rng, shape[1])
         assert_same(run(x, start)[0], start + x.sum(0))
+
+
+def test_a_tile_at_the_edge_reads_no_bias_past_its_end(build, rng):
+    """The bias is the same in each turn of a thread's loop. memcheck sees a load that strays."""
+    flipped, wide = "tensor<8x130xf32>", "tensor<8x130xf64>"
+    body = f"""%t = tensor.empty() : {flipped}
+    %u = linalg.transpose ins(%x : tensor<130x8xf32>) outs(%t : {flipped}) permutation = [1, 0]
+    %v = arith.extf %u : {flipped} to {wide}
+    %rows = linalg.broadcast ins(%b : tensor<130xf64>) outs(%v : {wide}) dimensions = [0]
+    %y = arith.addf %v, %rows : {wide}"""
+    run = build(program({"x": "tensor<130x8xf32>", "b": "tensor<130xf64>"}, body, y=wide))
+    x, b = small_integers(rng, (130, 8), np.float32), small_integers(rng, 130, np.float64)
+    assert_same(run(x, b)[0], x.T + b)

@@ -107,6 +107,32 @@ TEST_P(PendingResults, AFailureThatNobodySawIsReportedOnce) {
   EXPECT_EQ(sluice_context_check(handle(), 1), SLUICE_OK);
 }
 
+TEST_P(PendingResults, AFailureThatWasReturnedIsNotReportedAgain) {
+  startLookUp({});
+  // The record holds the least number as a word of 0.
+  for (int64_t id : {int64_t{12}, INT64_MIN}) {
+    bind(1, words({id}));
+    EXPECT_EQ(tryRun(), SLUICE_CHECK_FAILED);
+    EXPECT_EQ(sluice_context_check(handle(), 1), SLUICE_OK) << id;
+  }
+}
+
+TEST_P(PendingResults, NorIsOneThatEndedACallBetweenItsStages) {
+  start(build(R"(
+func.func @f(%sizes: tensor<?xi64>, %i: tensor<1xi64>) -> tensor<?xi64> {
+  %c0 = arith.constant 0 : index
+  %taken = graph.take %sizes[%i] : tensor<?xi64>, tensor<1xi64> -> tensor<1xi64>
+  %size = tensor.extract %taken[%c0] : tensor<1xi64>
+  %n = arith.index_cast %size : i64 to index
+  %filled = tensor.splat %size[%n] : tensor<?xi64>
+  return %filled : tensor<?xi64>
+})"));
+  bind(0, words({INT64_MAX}));
+  bind(1, words({7}));
+  EXPECT_TRUE(failed(tryRun(), SLUICE_CHECK_FAILED, "index 7 "));
+  EXPECT_EQ(sluice_context_check(handle(), 1), SLUICE_OK);
+}
+
 TEST_P(PendingResults, AProfileNamesTheSourceAndGivesTheResults) {
   startLookUp({7, 2, 7});
   Results earlier = enqueue();
