@@ -78,9 +78,10 @@ def AssignStreams : PlanPass<"sluice-assign-streams"> {
 def AbsorbErrands : Pass<"sluice-absorb-errands", "::mlir::ModuleOp"> {
   let summary = "Let one thread of a neighbouring kernel do each command of a few words";
   let description = [{
-    Requires assigned streams. An errand is a short copy or clear, or a kernel of one thread. It
-    becomes a nest of rank 0 ahead of the kernel's own, with which it has no conflict. One that
-    conflicts with the host or with another stream stays, since moving it could delay them.
+    Requires assigned streams. An errand is a short copy or clear, a kernel of one thread, or one
+    that only checks, which all threads then share. It becomes a nest ahead of the kernel's own,
+    with which it has no conflict. One that conflicts with the host or with another stream stays,
+    since moving it could delay them.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
