@@ -76,8 +76,9 @@ __global__ void __launch_bounds__(threads)
     __syncthreads();
     // The bits of magnitudes are in order, with NaN last.
     Bits own = 0;
-    forEachLoaded<8>(samples, threadIdx.x, signal < live ? shape.size() : 0, blockDim.x,
-                     [&](int64_t, F sample) { own = max(own, std::bit_cast<Bits>(fabs(sample))); });
+    forEachLoaded<8>(
+        samples, threadIdx.x, signal < live ? shape.size() : 0, blockDim.x,
+        [&](int64_t, F sample) { own = max(own, std::bit_cast<Bits>(std::abs(sample))); });
     atomicMax(&largest[threadIdx.y], own);
     __syncthreads();
     F peak = std::bit_cast<F>(largest[threadIdx.y]);
@@ -89,6 +90,7 @@ __global__ void __launch_bounds__(threads)
     int exponent = isUsable ? max(-farthest, min(ilogb(peak), farthest)) : 0;
     F scale = ldexp(F{1}, -exponent);
     if (threadIdx.x == 0)
+      // NOLINTNEXTLINE(misc-redundant-expression): 0 for a silent signal, and else NaN.
       factors[signal] = isUsable ? ldexp(F{1}, exponent) : peak - peak;
     for (int64_t line = 0; line < shape.lines(); ++line) {
       F *levelled = target + (signal * shape.lines() + line) * pitch;
