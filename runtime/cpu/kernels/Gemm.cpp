@@ -54,11 +54,17 @@ struct Matrix {
   }
 };
 
+/// GCC 12 drops the attributes from such an alias inside a generic lambda.
+template <typename T, int bytes>
+struct VectorOf {
+  using Type [[gnu::vector_size(bytes), gnu::may_alias]] = T;
+};
+
 /// Adds the product of some packed rows and a panel, which is two vectors wide, to their sums.
 template <typename Sum>
 void addProducts(const Sum *left, int64_t rows, const Sum *panel, int64_t depth, Sum *sums) {
   withWidestVectors([=](auto bytes) {
-    using Vector [[gnu::vector_size(bytes.value), gnu::may_alias]] = Sum;
+    using Vector = typename VectorOf<Sum, bytes.value>::Type;
     const auto *right = reinterpret_cast<const Vector *>(panel);
     for (int64_t first = 0; first < rows; first += patchRows) {
       Vector patch[patchRows][2] = {};
@@ -111,9 +117,7 @@ void multiplyTile(Matrix<T> left, Matrix<T> right, const GemmShape &shape, Inter
 /// Each element is summed in one order, so the bits depend on neither the tiles nor the threads.
 template <typename T, typename Product>
 void multiply(const Operands &operands, Workers &workers) {
-  GemmShape shape = GemmShape::atCapacity(operands.extents);
-  shape.batch = operands.extents[0].live();
-  shape.rows = operands.extents[1].live();
+  GemmShape shape = GemmShape::of(operands.extents);
   int64_t height = tileRows, width = tileColumns<Widened<T>>;
   auto tileCount = [&] {
     return shape.batch * ceilDiv(shape.rows, height) * ceilDiv(shape.columns, width);
