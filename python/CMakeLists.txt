@@ -23,6 +23,11 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/sluice)
 set_target_properties(sluice-python PROPERTIES OUTPUT_NAME _native
                       LIBRARY_OUTPUT_DIRECTORY ${package})
 file(MAKE_DIRECTORY ${package})
+# PyTorch finds the back end through the entry point of pyproject.toml, which only pip installs.
+set(metadata ${package}-${PROJECT_VERSION}.dist-info)
+file(WRITE ${metadata}/METADATA "Metadata-Version: 2.1\nName: sluice\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt
+     "[torch_dynamo_backends]\nsluice = sluice._torch.backend:compile_graph\n")
 file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/sluice CONFIGURE_DEPENDS sluice/*)
 list(REMOVE_ITEM entries __pycache__)
 foreach(entry IN LISTS entries)

@@ -68,6 +68,23 @@ nb::object toCapsule(Self self, std::optional<int64_t> stream, std::optional<Pai
   return dlpack::give(tensor, self.h, isVersioned, false);
 }
 
+/// `torch.from_dlpack`, at a fraction of its cost. `stream` is the handle of the one that takes it.
+nb::object toTorch(Self self, cuda::Handle stream) {
+  static const dlpack::Exchange *exchange = nullptr;
+  if (!exchange)
+    exchange = dlpack::findExchange(nb::module_::import_("torch").attr("Tensor"));
+  if (!exchange)
+    throw nb::import_error("this PyTorch is too old: Sluice needs 2.11 or later");
+  Tensor tensor = self.p->live();
+  if (isOnGpu(*self.p)) {
+    self.p->lend({stream ? stream : cuda::legacyStream, {}});
+  } else {
+    self.p->wait();
+    tensor.device = cpu;
+  }
+  return dlpack::giveTo(*exchange, tensor, self.h);
+}
+
 nb::object cudaInterface(Array &array) {
   if (!isOnGpu(array))
     throw nb::attribute_error("only an array on a GPU has __cuda_array_interface__");
@@ -122,6 +139,7 @@ void defineArray(nb::module_ &module) {
         nb::arg().none());
   type.attr("__module__") = "sluice";
 
+  module.def("to_torch", toTorch);
   module.def(
       "copy_to", [](nb::handle value, Pair device) { return copyTo(value, toDevice(device)); },
       "value"_a.none(), "device"_a);

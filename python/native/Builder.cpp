@@ -95,6 +95,7 @@ void addProgramOps(Ops ops) {
   ops.add("cond", &Graph::cond);
   ops.add("while_loop", &Graph::whileLoop);
   ops.add("for_loop", &Graph::forLoop);
+  ops.add("check", &Graph::check);
   ops.add("callback", [](Graph &g, const std::string &name, const Values &inputs,
                          const std::vector<std::pair<std::string, Values>> &types) {
     std::vector<CallbackResult> results;

@@ -72,6 +72,15 @@ struct Export : Managed {
   nb::handle owner;
 };
 
+std::unique_ptr<Export<Versioned>> exportVersioned(const Tensor &tensor, nb::handle owner,
+                                                   uint64_t flags) {
+  auto managed = std::make_unique<Export<Versioned>>(tensor, owner);
+  managed->version = ourVersion;
+  managed->flags = flags;
+  managed->tensor = managed->describe();
+  return managed;
+}
+
 } // namespace
 
 const Exchange *findExchange(nb::handle type) {
@@ -107,11 +116,15 @@ nb::object give(const Tensor &tensor, nb::handle owner, bool isVersioned, bool i
     managed->dl_tensor = managed->describe();
     return Export<DLManagedTensor>::wrap(std::move(managed));
   }
-  auto managed = std::make_unique<Export<Versioned>>(tensor, owner);
-  managed->version = ourVersion;
-  managed->flags = isCopy ? copyFlag : 0;
-  managed->tensor = managed->describe();
-  return Export<Versioned>::wrap(std::move(managed));
+  return Export<Versioned>::wrap(exportVersioned(tensor, owner, isCopy ? copyFlag : 0));
+}
+
+nb::object giveTo(const Exchange &exchange, const Tensor &tensor, nb::handle owner) {
+  Versioned *managed = exportVersioned(tensor, owner, 0).release();
+  void *object = nullptr;
+  if (exchange.adopt(managed, &object) != 0)
+    throw nb::python_error();
+  return nb::steal(static_cast<PyObject *>(object));
 }
 
 } // namespace sluice::python::dlpack

@@ -17,7 +17,8 @@ struct Version {
 struct Exchange {
   Version version;
   const Exchange *olderVersion;
-  std::array<void *, 3> owningFunctions;
+  std::array<void *, 2> unusedFunctions;
+  int (*adopt)(void *managed, void **object);
   int (*borrow)(void *object, DLTensor *tensor);
   int (*currentStream)(DLDeviceType type, int32_t device, void **stream);
 };
@@ -30,5 +31,8 @@ std::shared_ptr<void> take(nb::handle capsule, Tensor &tensor);
 
 /// A capsule that keeps `owner` alive.
 nb::object give(const Tensor &tensor, nb::handle owner, bool isVersioned, bool isCopy);
+
+/// An array of the exchange's own type that keeps `owner` alive.
+nb::object giveTo(const Exchange &exchange, const Tensor &tensor, nb::handle owner);
 
 } // namespace sluice::python::dlpack

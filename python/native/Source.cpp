@@ -29,6 +29,13 @@ Traits traitsOf(nb::handle value) {
 
 cuda::Handle orLegacy(cuda::Handle handle) { return handle ? handle : cuda::legacyStream; }
 
+bool isGradEnabled() {
+  static PyObject *function = nullptr;
+  if (!function)
+    function = nb::getattr(nb::module_::import_("torch"), "is_grad_enabled").release().ptr();
+  return nb::handle(function)().is(Py_True);
+}
+
 template <typename Number>
 bool write(cuda::Element &element, Number number) {
   std::memcpy(element.data(), &number, sizeof number);
@@ -123,7 +130,7 @@ Source &&Source::withFlags(bool mayBeComplex) && {
     return std::move(*this);
   static nb::handle requiresGrad = intern("requires_grad"), isConj = intern("is_conj"),
                     isNeg = intern("is_neg");
-  if (nb::getattr(object, requiresGrad).is(Py_True))
+  if (nb::getattr(object, requiresGrad).is(Py_True) && isGradEnabled())
     refuse("requires grad, but a call records no gradient; pass tensor.detach()");
   known.tensor.isConjugated = mayBeComplex && object.attr(isConj)().is(Py_True);
   known.tensor.isNegated = object.attr(isNeg)().is(Py_True);

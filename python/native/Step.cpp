@@ -148,8 +148,9 @@ private:
   /// wrong type.
   void adapt(const Operand &operand, Tensor &tensor, Context &context) {
     const sluice_parameter &declared = *operand.declared;
-    bool widens = operand.part != Part::Values && tensor.dtype == int32Type;
-    if (!widens && tensor.dtype != (operand.part == Part::Values ? declared.dtype : int64Type))
+    DLDataType wanted = operand.part == Part::Values ? declared.dtype : declared.index_dtype;
+    bool widens = operand.part != Part::Values && tensor.dtype == int32Type && wanted == int64Type;
+    if (!widens && tensor.dtype != wanted)
       return;
     DLDevice home = device != cpu && declared.on_host ? DLDevice{kDLCUDAHost, 0} : device;
     bool isOnHost = tensor.device == cpu || tensor.device.device_type == kDLCUDAHost;

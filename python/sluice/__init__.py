@@ -12,6 +12,7 @@ from sluice._errors import (
     LoadError,
     OutOfMemoryError,
 )
+from sluice._from_torch import TorchProgram, from_torch
 from sluice._holders import Csr, RowSparse
 from sluice._native import Array, BoundCall, cuda_device_count
 from sluice._native import version as __version__
@@ -41,6 +42,7 @@ __all__ = [
     "Parameter",
     "Program",
     "RowSparse",
+    "TorchProgram",
     "TraceError",
     "Tracer",
     "__version__",
@@ -53,6 +55,7 @@ __all__ = [
     "cond",
     "cuda_device_count",
     "fori_loop",
+    "from_torch",
     "full",
     "index_array",
     "jit",

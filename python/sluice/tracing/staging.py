@@ -90,7 +90,7 @@ class Stager:
         for name, leaf in zip(trees.leaf_names(results, ""), leaves, strict=True):
             value, place = array_of(leaf), cell_of(leaf).place if isinstance(leaf, Traced) else 0
             name = name if name.isidentifier() else f"result{name}"
-            trace.at(self.location).result(_unique(name, taken), value, place)
+            trace.at(self.location).result(unique_name(name, taken), value, place)
         return trace.graph.source(), results
 
     def _describe(self, position: int) -> tuple[str, str, tuple[int | None, ...], str]:
@@ -121,7 +121,7 @@ class Stager:
         is_pinned_table = device == "pinned" and any(kind[3] == "cuda" for kind in self.kinds)
         place = self.places.get(parameter, HOST if is_pinned_table else 0)
         value = trace.at(self.location).argument(
-            _unique(name, taken), storage, dtype, shape, _is_number(leaf), place
+            unique_name(name, taken), storage, dtype, shape, _is_number(leaf), place
         )
         if (position, None) in fixed:
             return leaf
@@ -136,7 +136,7 @@ def _is_number(x: object) -> bool:
     return isinstance(x, int | float | complex) and not isinstance(x, np.generic)
 
 
-def _unique(name: str, taken: set[str]) -> str:
+def unique_name(name: str, taken: set[str]) -> str:
     name = re.sub(r"\W", "_", name, flags=re.ASCII)
     while name in taken:
         name += "_"

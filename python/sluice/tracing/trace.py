@@ -50,8 +50,10 @@ class Scope:
 
 
 class Trace:
-    def __init__(self, name: str, location: Location) -> None:
+    def __init__(self, name: str, location: Location, *, follows_stack: bool = True) -> None:
+        """An importer sets the location of each op itself, where the tracer follows the stack."""
         self.graph = Graph(name, location.file, location.line)
+        self.follows_stack = follows_stack
         self.location = location
         self.scope = Scope(self)
         self.callbacks: dict[str, Callable[..., Any]] = {}
@@ -73,6 +75,8 @@ active: ContextVar[Trace | None] = ContextVar("sluice_trace", default=None)
 
 
 def user_location() -> Location:
+    if (trace := active.get()) and not trace.follows_stack:
+        return trace.location
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
         frame = frame.f_back

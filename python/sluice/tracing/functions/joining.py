@@ -103,7 +103,7 @@ def tile(a: Operand, reps: Shape) -> Tracer:
 def repeat(a: Operand, repeats: Operand, axis: int | None = None) -> Tracer:
     value = flat(array_of(a)) if axis is None else array_of(a)
     axis = axis_in(axis or 0, len(value.shape))
-    return wrap(graph().repeat_interleave(value, value_of(repeats), axis))
+    return wrap(graph().repeat_interleave(value, value_of(repeats), axis, None))
 
 
 @implements(np.roll)

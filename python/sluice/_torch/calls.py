@@ -1,0 +1,81 @@
+"""A segment as a function of PyTorch's tensors."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch.fx import Node
+
+from sluice._native import Array, to_torch
+from sluice._program import Program
+from sluice._torch.layouts import inverse, memory_order
+from sluice._torch.nodes import is_tensor, written_by
+from sluice._torch.segments import Segment
+from sluice._torch.writer import gpu_of, host_arguments
+
+_Call = Callable[..., Sequence[Any]]
+
+
+def _converter(node: Node) -> Callable[[Array, int], Any]:
+    if not is_tensor(node):
+        return lambda array, stream: array.item()
+    if not (order := memory_order(node)):
+        return to_torch
+    back = inverse(order)
+
+    def permuted(array: Array, stream: int) -> torch.Tensor:
+        # Autograd must not take it for a view.
+        return to_torch(array, stream).permute(back).detach()
+
+    return permuted
+
+
+def call_of(segment: Segment, program: Program) -> _Call:
+    """It runs on PyTorch's current stream, and waits only for sizes that depend on the data."""
+    converters = [*map(_converter, segment.outputs)]
+    roots = {root for node in segment.nodes for root in written_by(node)}
+    written = [at for at, node in enumerate(segment.inputs) if node in roots]
+    gpu = gpu_of([*segment.inputs, *segment.nodes])
+    current_stream = gpu and functools.partial(torch._C._cuda_getCurrentRawStream, gpu.index)
+    count, increment_version = len(converters), torch._C._increment_version
+
+    def call(*inputs: Any) -> Sequence[Any]:
+        stream = current_stream() if current_stream else None
+        results = program(*inputs, stream=stream)
+        if written:
+            increment_version([inputs[at] for at in written])
+        stream = stream or 0
+        if count == 1:
+            return [converters[0](results, stream)]
+        return [convert(x, stream) for convert, x in zip(converters, results or (), strict=False)]
+
+    if on_host := host_arguments(segment.inputs, segment.nodes):
+        call = _with_pinned(call, program, [*map(segment.inputs.index, on_host)], written)
+    if gpu and not gpu_of(segment.inputs):
+        call = _on_device(call, gpu)
+    return call
+
+
+def _with_pinned(call: _Call, program: Program, on_host: list[int], written: list[int]) -> _Call:
+    def pinned(*inputs: Any) -> Sequence[Any]:
+        staged = [*inputs]
+        for at in on_host:
+            staged[at] = inputs[at] if inputs[at].is_pinned() else inputs[at].pin_memory()
+        results = call(*staged)
+        # The caller may touch host memory at once.
+        program.wait()
+        for at in written:
+            if staged[at] is not inputs[at]:
+                inputs[at].copy_(staged[at])
+        return results
+
+    return pinned
+
+
+def _on_device(call: _Call, gpu: torch.device) -> _Call:
+    def placed(*inputs: Any) -> Sequence[Any]:
+        with torch.cuda.device(gpu):
+            return call(*inputs)
+
+    return placed

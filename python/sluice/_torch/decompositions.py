@@ -1,0 +1,152 @@
+"""How the ops that have no rule become ops that have one."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import torch
+from torch import Tensor
+from torch._decomp import decomposition_table
+from torch._ops import OpOverload
+from torch.fx.experimental.symbolic_shapes import guard_or_true, sym_eq
+
+from sluice._torch.ops.layers import POOLINGS
+from sluice._torch.rules import rule_for
+
+aten = torch.ops.aten
+
+Table: TypeAlias = dict[OpOverload, Callable[..., Any]]
+
+
+# PyTorch's own forms of these use `as_strided`, which means nothing without a layout.
+
+
+def _split_with_sizes(x: Tensor, lengths: Sequence[int], dim: int = 0) -> list[Tensor]:
+    torch._check(sum(lengths) == x.shape[dim])
+    cuts = itertools.pairwise(itertools.accumulate(lengths, initial=0))
+    return [aten.slice(x, dim, start, end) for start, end in cuts]
+
+
+def _unbind(x: Tensor, dim: int = 0) -> list[Tensor]:
+    return [x.select(dim, index) for index in range(x.shape[dim])]
+
+
+# These gradients need nothing of the forward pass, whose extra results differ by device.
+
+
+def _bag_of_each(ids: Tensor, offsets: Tensor) -> Tensor:
+    positions = torch.arange(ids.shape[0], dtype=offsets.dtype, device=ids.device)
+    return torch.searchsorted(offsets, positions, right=True) - 1
+
+
+def _embedding_bag_backward(
+    gradient: Tensor,
+    ids: Tensor,
+    offsets: Tensor,
+    bags: Tensor,
+    bag_sizes: Tensor,
+    maxima: Tensor,
+    rows: int,
+    scales_by_frequency: bool,
+    mode: int,
+    is_sparse: bool,
+    weights: Tensor | None,
+    padding_idx: int = -1,
+) -> Any:
+    if scales_by_frequency or is_sparse or POOLINGS[mode] == "max":
+        return NotImplemented
+    bags, counts = _bag_of_each(ids, offsets), ids != padding_idx
+    terms = gradient.index_select(0, bags)
+    if POOLINGS[mode] == "mean":
+        sizes = bags.new_zeros(gradient.shape[0]).index_add(0, bags, counts.long())
+        terms = terms / sizes[bags, None]
+    terms = terms if weights is None else terms * weights[:, None]
+    terms = terms if padding_idx < 0 else terms.where(counts[:, None], 0)
+    return gradient.new_zeros(rows, gradient.shape[1]).index_add(0, ids, terms)
+
+
+def _bag_weights_backward(
+    gradient: Tensor,
+    table: Tensor,
+    ids: Tensor,
+    offsets: Tensor,
+    bags: Tensor,
+    mode: int,
+    padding_idx: int = -1,
+) -> Tensor:
+    return (gradient[_bag_of_each(ids, offsets)] * table[ids]).sum(1).where(ids != padding_idx, 0)
+
+
+def _nothing(*args: object, **kwargs: object) -> None:
+    """For what tracing has settled."""
+
+
+def _in_place(functional: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda x, *args, **kwargs: x.copy_(functional(x, *args, **kwargs))
+
+
+def _into(functional: Callable[..., Any], names: Sequence[str]) -> Callable[..., Any]:
+    def compute(*args: Any, **kwargs: Any) -> Any:
+        targets = [kwargs.pop(name) for name in names]
+        if "dtype" in kwargs or not any(isinstance(x, Tensor | list) for x in args):
+            return NotImplemented
+        results = functional(*args, **kwargs)
+        pairs = [*zip(targets, results if len(names) > 1 else [results], strict=True)]
+        if not all(guard_or_true(sym_eq(target.shape, new.shape)) for target, new in pairs):
+            return NotImplemented
+        copied = tuple(target.copy_(new) for target, new in pairs)
+        return copied if len(names) > 1 else copied[0]
+
+    return compute
+
+
+def _overloads() -> Iterator[OpOverload]:
+    for name in torch._C._dispatch_get_all_op_names():
+        packet, _, overload = name.removeprefix("aten::").partition(".")
+        if name.startswith("aten::"):
+            yield getattr(getattr(aten, packet), overload or "default")
+
+
+def _draws(op: OpOverload) -> bool:
+    return torch.Tag.nondeterministic_seeded in op.tags
+
+
+@functools.cache
+def functional_table() -> Table:
+    table: Table = {
+        op: function
+        for op, function in decomposition_table.items()
+        if isinstance(op, OpOverload)
+        and not (rule_for(op) or op._schema.is_mutable or _draws(op))
+        and torch.Tag.inplace_view not in op.tags
+    }
+    return table | {
+        aten.split_with_sizes.default: _split_with_sizes,
+        aten._embedding_bag_backward.default: _embedding_bag_backward,
+        aten._embedding_bag_per_sample_weights_backward.default: _bag_weights_backward,
+        aten.unbind.int: _unbind,
+        aten._assert_tensor_metadata.default: _nothing,
+    }
+
+
+@functools.cache
+def table() -> Table:
+    """An op that writes in place, or to `out`, becomes its functional form and a `copy_`."""
+    entries = dict(functional_table())
+    overloads = [*_overloads()]
+    known = {op.overloadpacket for op in overloads if op in entries or rule_for(op)}
+    for op in overloads:
+        if not op._schema.is_mutable or rule_for(op) or torch.Tag.inplace_view in op.tags:
+            continue
+        outs = [argument.name for argument in op._schema.arguments if argument.is_out]
+        name = op._opname if outs else re.sub(r"^__i(\w+)$|(\w+)_$", _plain, op._opname)
+        if (functional := getattr(aten, name, None)) in known and (outs or name != op._opname):
+            entries[op] = _into(functional, outs) if outs else _in_place(functional)
+    return entries
+
+
+def _plain(name: re.Match[str]) -> str:
+    """`add` for `add_`, and `__and__` for `__iand__`."""
+    return f"__{name[1]}" if name[1] else name[2]

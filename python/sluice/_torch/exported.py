@@ -1,0 +1,137 @@
+"""`sluice.from_torch`: a function or an exported program as the source of one program."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+from torch.export.graph_signature import ConstantArgument, InputKind, OutputKind
+from torch.fx import GraphModule, Node
+from torch.utils import _pytree as pytree
+
+from sluice._errors import ArgumentError
+from sluice._torch import attention, vision
+from sluice._torch.guards import check_sizes
+from sluice._torch.lowering import lower
+from sluice._torch.nodes import fake, placeholders, written_by
+from sluice._torch.segments import Segment, partition
+from sluice._torch.signature import Signature
+from sluice._torch.writer import Writer
+from sluice.tracing.trace import TraceError
+
+_MUTATIONS = (
+    OutputKind.BUFFER_MUTATION,
+    OutputKind.PARAMETER_MUTATION,
+    OutputKind.USER_INPUT_MUTATION,
+)
+
+
+class _Function(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__()
+        self.forward = function
+
+
+def _export(function: Any, examples: Sequence[Any] | None, dynamic_shapes: Any) -> ExportedProgram:
+    if isinstance(function, ExportedProgram):
+        if dynamic_shapes is not None:
+            raise ArgumentError("an exported program has its own dynamic_shapes")
+        return function
+    if not isinstance(examples, tuple | list):
+        got = type(examples).__name__
+        raise ArgumentError(
+            f"example_inputs must be a tuple of the function's arguments, got {got}"
+        )
+    module = function if isinstance(function, torch.nn.Module) else _Function(function)
+    vision.keep_whole()
+    with torch.no_grad():
+        return torch.export.export(module, (*examples,), dynamic_shapes=dynamic_shapes, strict=True)
+
+
+def _lower(exported: ExportedProgram) -> GraphModule:
+    """A functionalized program returns the new contents of what it updates. Here it writes them."""
+    module = GraphModule(exported.graph_module, copy.deepcopy(exported.graph))
+    attention.keep_layouts(module)
+    signature = exported.graph_signature
+    names = [spec.target or spec.arg.name for spec in signature.input_specs]
+
+    def finish(inputs: Sequence[Any], outputs: Sequence[Any]) -> list[Any]:
+        pairs = [*zip(signature.output_specs, outputs, strict=True)]
+        for spec, new in pairs:
+            if spec.kind in _MUTATIONS:
+                inputs[names.index(spec.target)].copy_(new)
+            elif spec.kind != OutputKind.USER_OUTPUT:
+                raise TraceError(f"Sluice lacks exported results of the kind {spec.kind.name}")
+        return [x for spec, x in pairs if spec.kind == OutputKind.USER_OUTPUT]
+
+    return lower(module, [*map(fake, placeholders(module))], finish)
+
+
+class Imported:
+    """The program's arguments are the function's tensors, and then the weights."""
+
+    def __init__(self, function: Any, examples: Sequence[Any] | None, dynamic_shapes: Any) -> None:
+        exported = _export(function, examples, dynamic_shapes)
+        self.name = getattr(function, "__name__", type(function).__name__).strip("<>")
+        self.module = _lower(exported)
+        self.nodes = [n for n in self.module.graph.nodes if n.op not in ("placeholder", "output")]
+        self._refuse_lacks()
+
+        self.inputs: dict[Node, str] = {}
+        self.weights: dict[Node, tuple[str, torch.Tensor]] = {}
+        fixed: dict[int, object] = {}
+        held = {**exported.state_dict, **exported.constants}
+        specs = exported.graph_signature.input_specs
+        for node, spec in zip(placeholders(self.module), specs, strict=True):
+            if spec.kind != InputKind.USER_INPUT:
+                self.weights[node] = spec.target, held[spec.target].detach()
+            elif isinstance(spec.arg, ConstantArgument):
+                fixed[len(fixed) + len(self.inputs)] = spec.arg.value
+            else:
+                self.inputs[node] = spec.arg.name
+        returned = pytree.tree_leaves(self.module.graph.output_node().args)
+        self.results = [x for x in returned if isinstance(x, Node)]
+        self.signature = Signature(
+            exported.call_spec,
+            fixed,
+            [tensor for _, tensor in self.weights.values()],
+            {at: x for at, x in enumerate(returned) if not isinstance(x, Node)},
+        )
+
+    def _refuse_lacks(self) -> None:
+        def write(segment: Segment) -> str:
+            return self._write({node: node.name for node in segment.inputs}, {}, segment.nodes, [])
+
+        lacks = [lack for found in partition(self.module, write).lacking.values() for lack in found]
+        if lacks:
+            lines = dict.fromkeys(f"  {lack.location or '<unknown>'}: {lack.op}" for lack in lacks)
+            raise TraceError("\n".join(["Sluice lacks these ops:", *lines]))
+
+    def source(self, *, embeds_weights: bool = False) -> str:
+        written = {root for node in self.nodes for root in written_by(node)}
+        arguments, constants = dict(self.inputs), {}
+        for node, (name, tensor) in self.weights.items():
+            if embeds_weights and node not in written:
+                constants[node] = tensor
+            else:
+                arguments[node] = name
+        return self._write(arguments, constants, self.nodes, self.results)
+
+    def _write(
+        self,
+        arguments: dict[Node, str],
+        constants: dict[Node, torch.Tensor],
+        nodes: list[Node],
+        results: list[Node],
+    ) -> str:
+        with Writer(self.name, [*arguments, *constants], nodes).open() as writer:
+            for node, name in arguments.items():
+                writer.argument(node, name)
+            for node, tensor in constants.items():
+                writer.constant(node, tensor)
+            check_sizes(arguments, writer.translator.known)
+            writer.translate()
+            for position, node in enumerate(results):
+                writer.result(node, f"result{position}")
+        return writer.source()

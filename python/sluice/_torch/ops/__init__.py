@@ -1,0 +1,25 @@
+"""PyTorch's ops on the builder's values. Importing a module registers its rules."""
+
+from sluice._torch.ops import (
+    creation,
+    indexing,
+    layers,
+    pointwise,
+    reductions,
+    sorting,
+    transforms,
+    updates,
+    views,
+)
+
+__all__ = [
+    "creation",
+    "indexing",
+    "layers",
+    "pointwise",
+    "reductions",
+    "sorting",
+    "transforms",
+    "updates",
+    "views",
+]
