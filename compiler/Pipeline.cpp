@@ -13,6 +13,7 @@ void addGraphPasses(OpPassManager &passes) {
   passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   passes.addPass(createSymbolDCEPass());
   passes.addPass(createCSEPass());
+  passes.addNestedPass<func::FuncOp>(createRewriteIdioms());
 }
 
 void addStreamPasses(OpPassManager &passes, const CompileOptions &options, Thrift thrift) {
@@ -22,6 +23,8 @@ void addStreamPasses(OpPassManager &passes, const CompileOptions &options, Thrif
   fusion.addPass(createPlaceExtents({.eager = eager, .exactFromBytes = thrift.exactFromBytes}));
   fusion.addPass(createInlineProducers());
   fusion.addPass(createMergeNests());
+  fusion.addPass(createFuseSelections());
+  fusion.addPass(createUpdateInPlace());
   passes.addPass(createOutlineKernels());
   passes.addPass(createTransferScalars());
 

@@ -8,6 +8,15 @@ class PlanPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
                            "::sluice::stream::StreamDialect"];
 }
 
+def RewriteIdioms : Pass<"sluice-rewrite-idioms", "::mlir::func::FuncOp"> {
+  let summary = "Replace common ways to write a sparse computation by the op that does it best";
+  let description = [{
+    Requires a function with no calls. The same steps fail, and the others give the same results,
+    but for the last bits of float sums. Erases ops whose results are not used.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def LowerToStream : Pass<"sluice-lower-to-stream", "::mlir::ModuleOp"> {
   let summary = "Turn each graph into a plan of loop nests and library calls on buffers";
   let description = [{
@@ -37,6 +46,18 @@ def InlineProducers : PlanPass<"sluice-inline-producers"> {
 
 def MergeNests : PlanPass<"sluice-merge-nests"> {
   let summary = "Join loop nests over the same rows, passing values between them in registers";
+}
+
+def UpdateInPlace : PlanPass<"sluice-update-in-place"> {
+  let summary = "Let the nest that computes new slices of states write them where they belong";
+  let description = [{
+    Requires merged nests. Such a nest may load the element that it then stores, so each of its
+    points must run once. It has no points once a check has failed.
+  }];
+}
+
+def FuseSelections : PlanPass<"sluice-fuse-selections"> {
+  let summary = "Let a selection compare numbers with a bound, in place of a nest that makes its mask";
 }
 
 def OutlineKernels : Pass<"sluice-outline-kernels", "::mlir::ModuleOp"> {
@@ -90,7 +111,8 @@ def PlanMemory : PlanPass<"sluice-plan-memory"> {
   let summary = "Place each buffer in a slot of the arena, or among the call's results";
   let description = [{
     Buffers share a slot only where the plan already orders them, so reuse adds no wait. Those
-    of a `stream.if` or a `stream.while` move out of it.
+    of a `stream.if` or a `stream.while` move out of it. A buffer that is done with before some
+    result is first written becomes a `stream.guest` of that result.
   }];
   let options = [Option<"acrossStreams", "across-streams", "bool", "false",
                         "Also reuse device memory where that needs a wait">];

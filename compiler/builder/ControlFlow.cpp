@@ -200,4 +200,14 @@ Values Graph::callback(const std::string &name, const Values &inputs,
   return given;
 }
 
+void Graph::check(const Value &condition, const std::string &message, const Location &at) {
+  Writer &w = *writer;
+  w.attempt("check", at, [&] {
+    Op(w, "graph.check")
+        .values(truthOf(*this, w, condition))
+        .attribute("message", mlirString(message))
+        .finish();
+  });
+}
+
 } // namespace sluice::builder

@@ -87,7 +87,7 @@ Value Graph::searchSorted(const Value &sequence, const Value &values, bool right
 }
 
 Value Graph::repeatInterleave(const Value &x, const Value &counts, int64_t axis,
-                              const Location &at) {
+                              const std::optional<Value> &total, const Location &at) {
   Writer &w = *writer;
   return w.op("repeat", at, [&] {
     Value input = dense(w, x, "x", anyDType, {1});
@@ -101,9 +101,13 @@ Value Graph::repeatInterleave(const Value &x, const Value &counts, int64_t axis,
       requireBroadcast(given, {shape[along]});
       shape[along] = dynamic;
     }
+    std::optional<Value> size;
+    if (total)
+      shape[along] = staticSize(*(size = sizeOf(w, *total, "the total")));
     return Op(w, "graph.repeat_interleave")
         .arrays(input)
         .values(given)
+        .values(size)
         .integer("axis", along)
         .result({dtypeOf(x), shape});
   });

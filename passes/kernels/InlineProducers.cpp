@@ -1,6 +1,7 @@
 #include "passes/Passes.h"
 #include "passes/kernels/Nests.h"
 #include "passes/kernels/Simplify.h"
+#include "passes/kernels/Updates.h"
 
 #include <mlir/IR/IRMapping.h>
 
@@ -189,6 +190,7 @@ void tryInlining(stream::ForEachOp producer, bool scalarsMayMove) {
 
 struct InlineProducersPass : impl::InlineProducersBase<InlineProducersPass> {
   void runOnOperation() override {
+    gatherPuts(getOperation());
     // Last to first, so that each producer is judged by the loads that will really remain.
     SmallVector<stream::ForEachOp> nests = nestsOf(getOperation());
     bool scalarsMayMove = mayScalarsMove(getOperation());

@@ -109,8 +109,11 @@ LogicalResult outlineNests(func::FuncOp plan, SymbolTable &symbols, unsigned &ke
   Sizes sizes(plan.front());
   for (auto nest : nestsOf(plan)) {
     Values bounds;
-    for (Value extent : nest.getExtents())
-      bounds.push_back(sizes.capacity(extent));
+    for (Value extent : nest.getExtents()) {
+      // An update in place has no rows once a check has failed.
+      auto guard = extent.getDefiningOp<arith::SelectOp>();
+      bounds.push_back(sizes.capacity(guard ? guard.getTrueValue() : extent));
+    }
     if (!llvm::all_of(bounds, [&](Value bound) { return bound && sizes.isOnHost(bound); }))
       return nest.emitOpError("has an extent with no bound that the host can compute");
 

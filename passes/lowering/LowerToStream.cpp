@@ -122,7 +122,10 @@ LogicalResult lowerGraph(func::FuncOp graph, func::FuncOp plan, const Rules &rul
   for (Operation *op : lowering.abandoned)
     op->erase();
   // Placement has done its work, and would keep equal scalars from merging.
-  plan.front().walk([](Operation *op) { op->setDiscardableAttrs(ArrayRef<NamedAttribute>()); });
+  plan.front().walk([](Operation *op) {
+    if (!isa<stream::CallOp>(op))
+      op->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  });
   if (failed(admitCalls(plan)) || failed(finishElements(plan)))
     return failure();
   unifyEqualSizes(plan);

@@ -141,8 +141,9 @@ public:
   Value cumsum(const Value &x, int64_t axis = -1, const Location &at = {});
   Value searchSorted(const Value &sequence, const Value &values, bool right = false,
                      const Location &at = {});
+  /// `total` is the size that the axis gets. It spares a host sync where the counts are data.
   Value repeatInterleave(const Value &x, const Value &counts, int64_t axis = 0,
-                         const Location &at = {});
+                         const std::optional<Value> &total = {}, const Location &at = {});
   Values unique(const Value &x, const UniqueOptions &options = {}, const Location &at = {});
 
   // Embeddings and detection
@@ -227,6 +228,8 @@ public:
   /// Calls the host function that is registered under `name` when the program runs.
   Values callback(const std::string &name, const Values &inputs,
                   const std::vector<CallbackResult> &results, const Location &at = {});
+  /// Fails the step with `message` unless the scalar `condition` is true.
+  void check(const Value &condition, const std::string &message, const Location &at = {});
 
 private:
   std::unique_ptr<Writer> writer;

@@ -24,3 +24,18 @@ def Graph_CallbackOp : Graph_Op<"callback", [AttrSizedOperandSegments]> {
   }];
   let hasVerifier = 1;
 }
+
+def Graph_CheckOp : Graph_Op<"check"> {
+  let summary = "fails the step unless a condition holds";
+  let description = [{
+    Like `assert condition, message`. It is never removed, and no later update happens if it fails.
+    A comparison of sizes that follow from the arguments alone, other than `ne`, is tested before
+    the step starts.
+
+    ```mlir
+    graph.check %fits, "the batch is too large"
+    ```
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict";
+}

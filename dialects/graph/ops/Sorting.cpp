@@ -100,6 +100,8 @@ LogicalResult RepeatInterleaveOp::verify() {
   if (given != 1 && !mayBeEqual(given, slices))
     return emitOpError("needs one count, or one for each of the ")
            << slices << " slices, got " << given;
+  if (getOffsets() && (!counts || counts.getRank() != 1))
+    return emitOpError("gives offsets only for a vector of counts");
   return verifyResult(*this, resizedInputOf(*this));
 }
 

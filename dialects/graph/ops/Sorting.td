@@ -123,19 +123,25 @@ def Graph_RepeatInterleaveOp : Graph_AlongAxisOp<"repeat_interleave"> {
     step, as does one so large that the total could overflow.
 
     Counts from the data leave the result with no bound, which costs one host sync. A
-    `graph.assume_bound` on the result avoids it.
+    `graph.assume_bound` on the result avoids it, and so does `total`. That is the size of the
+    result's axis, and the step fails unless the counts add up to it.
+
+    With a vector of counts, `offsets` adds a result: where the copies of each slice start, and then
+    their total.
 
     ```mlir
     %rows = graph.repeat_interleave %x, %lengths : tensor<?x8xf32>, tensor<?xi64> -> tensor<?x8xf32>
+    %ids, %starts = graph.repeat_interleave %i, %lengths total %n
+        : tensor<?xi64>, tensor<?xi64> -> tensor<?xi64> offsets(tensor<?xi64>)
     ```
   }];
   let arguments = (ins Graph_Slices:$input,
                        AnyTypeOf<[Index, Graph_RankOf<Graph_Id, [0, 1]>]>:$counts,
-                       DefaultValuedAttr<I64Attr, "0">:$axis);
-  let results = (outs Graph_Tensor:$result);
+                       Optional<Index>:$total, DefaultValuedAttr<I64Attr, "0">:$axis);
+  let results = (outs Graph_Tensor:$result, Optional<Graph_RankOf<Graph_I64, [1]>>:$offsets);
   let assemblyFormat = [{
-    $input `,` $counts (`axis` $axis^)? attr-dict
-    `:` type($input) `,` type($counts) `->` type($result)
+    $input `,` $counts oilist(`axis` $axis | `total` $total) attr-dict
+    `:` type($input) `,` type($counts) `->` type($result) (`offsets` `(` type($offsets)^ `)`)?
   }];
 }
 

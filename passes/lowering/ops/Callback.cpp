@@ -24,8 +24,47 @@ void lowerCallback(graph::CallbackOp op, Lowering &lowering) {
     lowering.bind(result, tensor);
 }
 
+/// Keeps the runtime from taking a part of the text for a field.
+std::string withoutFields(StringRef message) {
+  std::string plain;
+  for (; !message.empty(); message = message.drop_front()) {
+    plain += message.front();
+    if (message.starts_with("{value}") || message.starts_with("{limit}"))
+      plain += ' ';
+  }
+  return plain;
+}
+
+/// False, with nothing done, unless it compares sizes that the host knows.
+bool requireOfSizes(arith::CmpIOp comparison, StringRef message, Lowering &lowering) {
+  using enum arith::CmpIPredicate;
+  Sizes &sizes = lowering.sizes;
+  Value left = comparison.getLhs(), right = comparison.getRhs();
+  arith::CmpIPredicate order = comparison.getPredicate();
+  if (!sizes.isOnHost(left) || !sizes.isOnHost(right) ||
+      !llvm::is_contained({eq, slt, sle, sgt, sge}, order))
+    return false;
+  Value gap = sizes.constant(order == slt || order == sgt ? 1 : 0);
+  if (order != slt && order != sle)
+    requireAtLeast(left, sizes.add(right, gap), message, lowering);
+  if (order != sgt && order != sge)
+    requireAtLeast(right, sizes.add(left, gap), message, lowering);
+  return true;
+}
+
+void lowerCheck(graph::CheckOp op, Lowering &lowering) {
+  Value condition = lowering.scalars.lookup(op.getCondition()), zero = lowering.sizes.constant(0);
+  std::string message = withoutFields(op.getMessage());
+  auto comparison = condition.getDefiningOp<arith::CmpIOp>();
+  if (!comparison || !requireOfSizes(comparison, message, lowering))
+    lowering.check(condition, message, zero, zero);
+}
+
 } // namespace
 
-void addCallbackRules(Rules &rules) { rules.add(lowerCallback); }
+void addCallbackRules(Rules &rules) {
+  rules.add(lowerCallback);
+  rules.add(lowerCheck);
+}
 
 } // namespace sluice

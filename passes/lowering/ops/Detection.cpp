@@ -1,6 +1,7 @@
 #include "passes/lowering/ops/Detection.h"
 
 #include "dialects/graph/ops/Detection.h"
+#include "passes/idioms/Matching.h"
 #include "passes/lowering/Elements.h"
 #include "passes/lowering/Shapes.h"
 #include "passes/lowering/ops/Sorting.h"
@@ -41,7 +42,7 @@ public:
         for (auto [size, given] : llvm::zip(shape, batchOf(operand).shape))
           size = lowering.equate(size, given);
     if (op.getScores())
-      order = sortByScore();
+      order = idioms::descendsAlongRows(op.getScores()) ? moveNansToEnd() : sortByScore();
 
     Value threshold = lowering.scalars.lookup(op.getThreshold());
     Candidates candidates{arrange(boxes, threshold.getType()), threshold, findMostKept()};
@@ -71,6 +72,25 @@ private:
       return arith::NegFOp::create(builder, lowering.load(scores, point, elementOf(scores)));
     });
     return sortRows(negated, Direction::Ascending, lowering).order;
+  }
+
+  /// The order of scores that descend already, but start with any NaNs.
+  Tensor moveNansToEnd() {
+    Tensor scores = batchOf(op.getScores());
+    Type index = builder.getIndexType();
+    Tensor nans = lowering.generate(index, shape[0], [&](ValueRange image) {
+      auto isNan = [&](Value box) -> Value {
+        Value score = lowering.load(scores, {image[0], box}, elementOf(scores));
+        return arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, score, score);
+      };
+      Value none = sizes.constant(0);
+      return partitionPoint(arith::SelectOp::create(builder, isNan(none), shape[1], none), isNan,
+                            lowering);
+    });
+    return lowering.generate(index, shape, [&](ValueRange point) -> Value {
+      Value box = arith::AddIOp::create(builder, point[1], loadIndex(nans, point[0], lowering));
+      return arith::MinUIOp::create(builder, box, arith::SubIOp::create(builder, box, shape[1]));
+    });
   }
 
   /// Which box of its image stands at a point of the walk.

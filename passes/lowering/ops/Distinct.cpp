@@ -1,5 +1,6 @@
 #include "dialects/graph/ops/Indexing.h"
 #include "dialects/graph/ops/Sorting.h"
+#include "passes/idioms/Matching.h"
 #include "passes/lowering/Reductions.h"
 #include "passes/lowering/ops/Indexing.h"
 #include "passes/lowering/ops/OrderKeys.h"
@@ -153,6 +154,9 @@ Value findIndexedSize(graph::UniqueOp op, Lowering &lowering) {
 
 void lowerUnique(graph::UniqueOp op, Lowering &lowering) {
   Tensor input = lowering.tensor(op.getInput());
+  for (const idioms::IndexedAxis &checked : idioms::findEarlierChecks(op.getInput(), op))
+    if (!checked.mayBeNegative && !input.indexBound)
+      input.indexBound = lowering.tensor(checked.tensor).shape[checked.axis];
   auto rank = static_cast<int64_t>(input.shape.size());
   bool isBySlices = op.getAxis() && rank > 1;
   bool holdsIds = elementOf(input).isInteger(32) || elementOf(input).isInteger(64);

@@ -1,11 +1,13 @@
 #include "passes/lowering/ops/Indexing.h"
 
 #include "dialects/graph/ops/Indexing.h"
+#include "passes/idioms/Matching.h"
 #include "passes/lowering/Elements.h"
 #include "passes/lowering/Rules.h"
 #include "passes/lowering/Scalars.h"
 #include "passes/lowering/Shapes.h"
 #include "passes/lowering/ops/Scatter.h"
+#include "runtime/library/Nonzero.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 
@@ -16,12 +18,43 @@ namespace {
 
 using arith::CmpIPredicate;
 
+/// The positions of the true elements, or with `asPoints`, a row of coordinates for each.
+Tensor listTrue(const Tensor &mask, bool asPoints, Lowering &lowering) {
+  Sizes &sizes = lowering.sizes;
+  Value length = sizes.product(mask.shape), axes = sizes.constant(asPoints ? mask.shape.size() : 1);
+  Values extents{length, axes};
+  if (asPoints)
+    llvm::append_range(extents, llvm::reverse(llvm::drop_begin(mask.shape)));
+  extents.resize(runtime::PointList::mostAxes + 1, sizes.constant(1));
+  Value list = lowering.allocate(lowering.builder.getI64Type(), {length, axes}).buffer;
+  Value count = lowering.allocateCount();
+  lowering.call({"nonzero", {mask.buffer}, {list, count}, extents});
+  Value kept = lowering.countIn(count, length);
+  return asPoints ? Tensor{list, {kept, axes}} : Tensor{list, {kept}, length};
+}
+
+/// Lists each value once: as points if some op wants them, since positions are cheap to derive.
+Tensor listNonzero(Value value, Lowering &lowering) {
+  auto &selections = lowering.memo.selections;
+  if (auto known = selections.find({value, lowering.place}); known != selections.end())
+    return known->second;
+  Emitter &builder = lowering.builder;
+  Tensor source = lowering.tensor(value), mask = source;
+  if (!elementOf(source).isInteger(1))
+    mask = lowering.generate(builder.getI1Type(), source.shape, [&](ValueRange point) {
+      return isNonzero(builder, lowering.load(source, point, elementOf(source)));
+    });
+  bool asPoints = mask.shape.size() > 1 && mask.shape.size() <= runtime::PointList::mostAxes &&
+                  llvm::any_of(value.getUsers(), llvm::IsaPred<graph::NonzeroOp>);
+  return selections[{value, lowering.place}] = listTrue(mask, asPoints, lowering);
+}
+
 void lowerNonzero(graph::NonzeroOp op, Lowering &lowering) {
   Emitter &builder = lowering.builder;
   Values sourceShape = lowering.tensor(op.getInput()).shape;
-  Tensor positions = findNonzero(op.getInput(), lowering);
+  Tensor positions = listNonzero(op.getInput(), lowering);
   Values shape{positions.shape.front(), lowering.sizes.constant(sourceShape.size())};
-  if (sourceShape.size() <= 1)
+  if (sourceShape.size() <= runtime::PointList::mostAxes)
     return lowering.define(op, Tensor{positions.buffer, shape, positions.indexBound});
 
   Tensor result = lowering.allocate(builder.getI64Type(), shape);
@@ -63,43 +96,46 @@ void lowerTake(graph::TakeOp op, Lowering &lowering) {
   Tensor source = lowering.tensor(op.getSource()), indices = lowering.tensor(op.getIndices());
   size_t axis = op.getSourceAxis();
   Value length = source.shape[axis];
-  if (indices.indexBound == length)
+  bool isChecked = areInRange(op.getIndices(), length, op, lowering);
+  if (isChecked && indices.indexBound)
     return lowering.define(op, gather(source, indices, axis, lowering));
 
   auto resolve = [&](Value index) { return resolveIndex(builder, index, length, op.getMode()); };
   bool raises = op.getMode() == graph::IndexMode::Raise;
   // In a nest of its own, so that the gather may be fused away and every index is still checked.
-  if (raises || getConstantIntValue(length).value_or(0) == 0)
+  if (!isChecked && (raises || getConstantIntValue(length).value_or(0) == 0))
     lowering.nest(indices.shape, [&](ValueRange point) {
       Value index = lowering.load(indices, point, builder.getIndexType());
       Value position = raises ? resolve(index) : indexConstant(builder, 0);
       lowering.check(arith::CmpIOp::create(builder, CmpIPredicate::ult, position, length),
                      indexOutOfRange, index, length);
     });
-  lowering.define(op, gather(source, indices, axis, lowering, resolve));
+  // An index with a bound is not negative, and so stays as it is.
+  lowering.define(op, raises && indices.indexBound
+                          ? gather(source, indices, axis, lowering)
+                          : gather(source, indices, axis, lowering, resolve));
 }
 
 } // namespace
 
 Tensor findTrue(const Tensor &mask, Lowering &lowering) {
-  Value length = lowering.sizes.product(mask.shape);
-  Value positions = lowering.allocate(lowering.builder.getI64Type(), length).buffer;
-  Value count = lowering.allocateCount();
-  lowering.call({"nonzero", {mask.buffer}, {positions, count}, {length}});
-  return {positions, {lowering.countIn(count, length)}, length};
+  return listTrue(mask, /*asPoints=*/false, lowering);
 }
 
 Tensor findNonzero(Value value, Lowering &lowering) {
-  auto &selections = lowering.memo.selections;
-  if (auto known = selections.find({value, lowering.place}); known != selections.end())
-    return known->second;
-  Emitter &builder = lowering.builder;
-  Tensor source = lowering.tensor(value), mask = source;
-  if (!elementOf(source).isInteger(1))
-    mask = lowering.generate(builder.getI1Type(), source.shape, [&](ValueRange point) {
-      return isNonzero(builder, lowering.load(source, point, elementOf(source)));
-    });
-  return selections[{value, lowering.place}] = findTrue(mask, lowering);
+  Tensor list = listNonzero(value, lowering);
+  if (list.shape.size() == 1)
+    return list;
+  Values shape = lowering.tensor(value).shape;
+  Tensor positions =
+      lowering.generate(lowering.builder.getIndexType(), list.shape.front(), [&](ValueRange row) {
+        Values point;
+        for (size_t axis = 0; axis < shape.size(); ++axis)
+          point.push_back(loadIndex(list, {row.front(), lowering.sizes.constant(axis)}, lowering));
+        return offsetOf(lowering.builder, point, shape);
+      });
+  positions.indexBound = lowering.sizes.product(shape);
+  return positions;
 }
 
 Tensor gather(const Tensor &source, const Tensor &indices, size_t axis, Lowering &lowering,
@@ -130,6 +166,14 @@ Value resolveIndex(Emitter &builder, Value index, Value length, graph::IndexMode
   Value fromEnd = arith::AddIOp::create(builder, index, length);
   Value isNegative = arith::CmpIOp::create(builder, CmpIPredicate::slt, index, zero);
   return arith::SelectOp::create(builder, isNegative, fromEnd, index);
+}
+
+bool areInRange(Value indices, Value length, Operation *user, Lowering &lowering) {
+  auto isAsLong = [&](const idioms::IndexedAxis &checked) {
+    return lowering.tensor(checked.tensor).shape[checked.axis] == length;
+  };
+  return lowering.tensor(indices).indexBound == length ||
+         llvm::any_of(idioms::findEarlierChecks(indices, user), isAsLong);
 }
 
 void checkIds(const Tensor &ids, Value rows, StringRef message, Lowering &lowering) {

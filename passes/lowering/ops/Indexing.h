@@ -23,6 +23,9 @@ inline Tensor takeRows(const Tensor &source, const Tensor &positions, Lowering &
 mlir::Value resolveIndex(Emitter &builder, mlir::Value index, mlir::Value length,
                          graph::IndexMode mode);
 
+/// Whether a graph's indices are in [-length, length) when `user` runs, or a check has failed.
+bool areInRange(mlir::Value indices, mlir::Value length, mlir::Operation *user, Lowering &lowering);
+
 /// Fails the step unless each id is in [0, rows).
 void checkIds(const Tensor &ids, mlir::Value rows, llvm::StringRef message, Lowering &lowering);
 

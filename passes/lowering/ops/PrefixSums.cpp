@@ -118,6 +118,8 @@ Value checkedCount(Value count, Value slices, Lowering &lowering) {
 struct Repeats {
   Value total;
   std::function<Value(Value position)> sourceOf;
+  /// Where each slice's copies start, and then the total. Only for a vector of counts.
+  Tensor offsets = {};
 };
 
 Repeats repeatEvenly(Value count, Value slices, Lowering &lowering) {
@@ -145,15 +147,19 @@ Repeats repeatEach(const Tensor &counts, Value slices, Lowering &lowering) {
     lowering.check(arith::OrIOp::create(builder, equals(given, slices), equals(given, one)),
                    "needs one count, or one for each of the {limit} slices, got {value}", given,
                    slices);
-  Tensor checked = lowering.generate(index, slices, [&](ValueRange point) {
-    Value count = lowering.load(counts, lowering.clamp(point.front(), given), index);
-    return checkedCount(arith::SelectOp::create(builder, equals(given, zero), zero, count), slices,
-                        lowering);
-  });
-  Tensor ends = prefixSums(checked, 0, lowering);
-  Value lastEnd = lowering.load(ends, lowering.clamp(sizes.sub(slices, one), slices), index);
-  return {arith::SelectOp::create(builder, equals(slices, zero), zero, lastEnd),
-          [&lowering, ends](Value position) { return upperBound(ends, {}, position, lowering); }};
+  auto countAhead = [&](ValueRange point) {
+    Value slice = arith::SubIOp::create(builder, point.front(), one);
+    Value count = lowering.load(counts, lowering.clamp(slice, given), index);
+    Value isNone = arith::OrIOp::create(builder, equals(point.front(), zero), equals(given, zero));
+    return checkedCount(arith::SelectOp::create(builder, isNone, zero, count), slices, lowering);
+  };
+  Tensor offsets =
+      prefixSums(lowering.generate(index, sizes.add(slices, one), countAhead), 0, lowering);
+  auto sourceOf = [&lowering, offsets, one](Value position) -> Value {
+    return arith::SubIOp::create(lowering.builder, upperBound(offsets, {}, position, lowering),
+                                 one);
+  };
+  return {lowering.load(offsets, slices, index), sourceOf, offsets};
 }
 
 Repeats findRepeats(Value counts, Value slices, Lowering &lowering) {
@@ -168,11 +174,18 @@ Repeats findRepeats(Value counts, Value slices, Lowering &lowering) {
 void lowerRepeatInterleave(graph::RepeatInterleaveOp op, Lowering &lowering) {
   Tensor input = lowering.tensor(op.getInput());
   Repeats repeats = findRepeats(op.getCounts(), input.shape[op.getInputAxis()], lowering);
-  Value size = lowering.toSize(repeats.total);
+  Value size =
+      lowering.toSize(op.getTotal() ? lowering.scalars.lookup(op.getTotal()) : repeats.total);
+  if (op.getTotal() && size != repeats.total)
+    lowering.check(arith::CmpIOp::create(lowering.builder, CmpIPredicate::eq, repeats.total, size),
+                   "the counts add up to {value}, but the total is given as {limit}", repeats.total,
+                   size);
   Tensor sources = lowering.generate(lowering.builder.getIndexType(), size, [&](ValueRange point) {
     return repeats.sourceOf(point.front());
   });
-  lowering.define(op, gather(input, sources, op.getInputAxis(), lowering));
+  lowering.define(op.getResult(), gather(input, sources, op.getInputAxis(), lowering));
+  if (op.getOffsets())
+    lowering.define(op.getOffsets(), repeats.offsets);
 }
 
 } // namespace

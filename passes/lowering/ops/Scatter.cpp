@@ -1,11 +1,14 @@
 #include "passes/lowering/ops/Scatter.h"
 
 #include "dialects/graph/ops/Indexing.h"
+#include "passes/idioms/Matching.h"
+#include "passes/kernels/Updates.h"
 #include "passes/lowering/Elements.h"
 #include "passes/lowering/Shapes.h"
 #include "passes/lowering/ops/Conversion.h"
 #include "passes/lowering/ops/Embedding.h"
 #include "passes/lowering/ops/Indexing.h"
+#include "passes/lowering/ops/Sorting.h"
 #include "passes/lowering/ops/State.h"
 #include "runtime/library/Scatter.h"
 
@@ -61,8 +64,13 @@ public:
   /// To set, the ids in range must be distinct.
   void write(const Tensor &ids, const Tensor &updates, ScatterKind kind = ScatterKind::Set) const {
     Tensor slices{whole.buffer, slicesOf(shape, end)};
-    if (isState())
-      return lowering.update(callOn(slices, ids, updates, kind, lowering.sizes));
+    if (isState()) {
+      lowering.update(callOn(slices, ids, updates, kind, lowering.sizes));
+      if (ids.indexBound && ids.indexBound == length() && kind == ScatterKind::Set)
+        std::prev(lowering.builder.getInsertionPoint())
+            ->setAttr(idsInRangeAttribute, lowering.builder.getUnitAttr());
+      return;
+    }
     // A nest, and not a copy, so that what makes the tensor can write the result at once.
     Tensor result = lowering.generate(elementOf(whole), whole.shape, [&](ValueRange point) {
       return lowering.load(whole, point, elementOf(whole));
@@ -147,21 +155,79 @@ void addReproducibly(const Target &target, const Tensor &ids, const Tensor &upda
              [&](ValueRange point) { return lowering.load(sums.values, swapped(point), wide); });
 }
 
+/// For each of some indices that ascend strictly, the position of the other that names its slice,
+/// from the far end of the axis; or else -1. Costs no search unless some index is negative.
+Tensor findTwins(const Tensor &indices, Value length, Lowering &lowering) {
+  Emitter &builder = lowering.builder;
+  Value zero = lowering.sizes.constant(0), count = indices.shape.front();
+  auto pickIf = [&](CmpIPredicate predicate, Value left, Value right, Value then, Value otherwise) {
+    return arith::SelectOp::create(builder, arith::CmpIOp::create(builder, predicate, left, right),
+                                   then, otherwise)
+        .getResult();
+  };
+  return lowering.generate(builder.getIndexType(), count, [&](ValueRange point) {
+    auto at = [&](Value position) { return loadIndex(indices, position, lowering); };
+    Value own = at(point.front()), up = arith::AddIOp::create(builder, own, length);
+    Value twin =
+        pickIf(CmpIPredicate::slt, own, zero, up, arith::SubIOp::create(builder, own, length));
+    auto isAhead = [&](Value position) -> Value {
+      return arith::CmpIOp::create(builder, CmpIPredicate::slt, at(position), twin);
+    };
+    Value searched = pickIf(CmpIPredicate::slt, at(zero), zero, count, zero);
+    Value found = lowering.clamp(partitionPoint(searched, isAhead, lowering), count);
+    return pickIf(CmpIPredicate::eq, at(found), twin, found, indexConstant(builder, -1));
+  });
+}
+
+/// Sets or adds with no sort and no hash, at indices that ascend strictly. `ids` are those
+/// resolved.
+void writeAscending(ScatterKind kind, const Target &target, Tensor indices, Tensor ids,
+                    const Tensor &updates, Lowering &lowering) {
+  Emitter &builder = lowering.builder;
+  Type wide = widenedTypeOf(elementOf(updates));
+  auto hasTwinAfter = [&](Value twin, Value position) -> Value {
+    return arith::CmpIOp::create(builder, CmpIPredicate::sgt, twin, position);
+  };
+  Tensor twins;
+  if (!indices.indexBound) {
+    indices.shape = ids.shape;
+    twins = findTwins(indices, target.length(), lowering);
+    ids = lowering.generate(builder.getIndexType(), ids.shape, [&](ValueRange point) -> Value {
+      Value isFirst = hasTwinAfter(loadIndex(twins, point, lowering), point.front());
+      Value none = indexConstant(builder, -1);
+      return arith::SelectOp::create(builder, isFirst, none, loadIndex(ids, point, lowering));
+    });
+  }
+  if (kind == ScatterKind::Set)
+    return target.write(ids, updates);
+  target.add(ids, [&](ValueRange point) -> Value {
+    Value own = loadAs(wide, updates, point, lowering);
+    if (!twins.buffer)
+      return own;
+    Value twin = loadIndex(twins, point[1], lowering), count = ids.shape.front();
+    Value other =
+        loadAs(wide, updates, {point[0], lowering.clamp(twin, count), point[2]}, lowering);
+    Value hasTwin = arith::CmpIOp::create(builder, CmpIPredicate::ult, twin, count);
+    return arith::SelectOp::create(builder, hasTwin, addElements(builder, other, own), own);
+  });
+}
+
 /// Checks the indices, and gives them as i64: as positions for slices, and as offsets for elements.
 Tensor resolveIds(const Tensor &indices, ValueRange shape, size_t axis, graph::IndexMode mode,
-                  Lowering &lowering) {
+                  bool isChecked, Lowering &lowering) {
   Emitter &builder = lowering.builder;
   bool namesSlices = indices.shape.size() == 1;
   Value length = shape[axis];
-  bool isResolved = indices.indexBound == length;
+  bool isResolved = isChecked && indices.indexBound;
   auto idAt = [&](ValueRange point) {
     Value index = loadIndex(indices, point, lowering), position = index;
     if (!isResolved) {
       position = resolveIndex(builder, index, length, mode);
       if (mode == graph::IndexMode::Clip)
         position = lowering.clamp(position, length);
-      lowering.check(arith::CmpIOp::create(builder, CmpIPredicate::ult, position, length),
-                     indexOutOfRange, index, length);
+      if (!isChecked)
+        lowering.check(arith::CmpIOp::create(builder, CmpIPredicate::ult, position, length),
+                       indexOutOfRange, index, length);
     }
     if (namesSlices)
       return position;
@@ -190,13 +256,18 @@ void lowerScatter(graph::ScatterOp op, Lowering &lowering) {
         requireAtLeast(size, own, "the indices have size {limit} on an axis of size {value}",
                        lowering);
   }
-  Tensor ids = resolveIds(indices, whole.shape, axis, op.getMode(), lowering);
+  bool isChecked = areInRange(op.getIndices(), whole.shape[axis], op, lowering);
+  Tensor ids = resolveIds(indices, whole.shape, axis, op.getMode(), isChecked, lowering);
   Target target(op, whole, namesSlices ? axis : 0, namesSlices ? axis + 1 : rank, lowering);
   updates = target.fit(updates, ids);
 
   ScatterKind kind = op.getKind();
   Type element = elementOf(whole);
-  if (kind == ScatterKind::Set)
+  bool ascends = namesSlices && op.getMode() == graph::IndexMode::Raise &&
+                 idioms::ascendsStrictly(op.getIndices());
+  if (ascends && (kind == ScatterKind::Set || kind == ScatterKind::Add))
+    writeAscending(kind, target, indices, ids, updates, lowering);
+  else if (kind == ScatterKind::Set)
     target.write(findLastEqual(ids, lowering).second, updates);
   else if (kind == ScatterKind::Add && isa<FloatType>(element) && !op.getAtomic())
     addReproducibly(target, ids, updates, lowering);

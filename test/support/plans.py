@@ -1,0 +1,13 @@
+"""What a program was compiled into."""
+
+import re
+
+from support.running import compile_text
+
+
+def commands(source):
+    """In order: each library kernel's name, "launch" for a generated one, and "copy" for a copy
+    within the device."""
+    plan = compile_text(source, "--emit", "stream", "--target", "cpu").decode()
+    pattern = r'stream\.(?:call "(\w+)"|(launch)|(copy)(?!.*host))'
+    return ["".join(names) for names in re.findall(pattern, plan)]
