@@ -1,8 +1,8 @@
 """Times a sparse matrix times a dense one beside cuSPARSE: `python -m bench.spmm`.
 
 cuSPARSE runs through PyTorch, through CuPy and with each of its algorithms, on 32-bit and on 64-bit
-indices. The table gives the fastest of all those. Sluice has 64-bit indices, and checks them. Its
-arguments are bound ahead, as cuSPARSE's descriptors are made ahead.
+indices. For each width of index, the table gives the fastest of those. Sluice checks its indices.
+Its arguments are bound ahead, as cuSPARSE's descriptors are made ahead.
 """
 
 import functools
@@ -22,6 +22,7 @@ from bench.timing import Call, median_microseconds, wait_for_gpu
 ROWS = 1 << 20
 ENTRIES = 16 * ROWS
 WIDTHS = (1, 4, 16, 64, 128, 256)
+INDEX_TYPES = {32: torch.int32, 64: torch.int64}
 # The peers that a first run finds fastest are timed in full.
 FINALISTS = 2
 
@@ -49,17 +50,25 @@ def power_law() -> Tensor:
     return _matrix_at(draw(), draw())
 
 
+def _with_indices(a: Tensor, bits: int) -> Tensor:
+    offsets, columns = (x.to(INDEX_TYPES[bits]) for x in (a.crow_indices(), a.col_indices()))
+    return torch.sparse_csr_tensor(offsets, columns, a.values(), a.shape)
+
+
+def _compile(bits: int) -> sluice.Program:
+    argument = "%a: !graph.csr<?x?xf32>"
+    source = (EXAMPLES / "spmm.mlir").read_text()
+    return sluice.compile(source.replace(argument, f"{argument} {{graph.index_type = i{bits}}}"))
+
+
 def _peers(a: Tensor, b: Tensor) -> Iterator[tuple[str, Call]]:
-    offsets, columns = a.crow_indices().int(), a.col_indices().int()
-    narrow = torch.sparse_csr_tensor(offsets, columns, a.values(), a.shape)
-    for bits, matrix in ((32, narrow), (64, a)):
-        yield f"PyTorch, {bits} bits", functools.partial(torch.matmul, matrix, b.squeeze(1))
-        for name, call in cusparse.algorithms(matrix, b):
-            yield f"{name}, {bits} bits", call
-    arrays = tuple(map(cupy.from_dlpack, (a.values(), columns, offsets)))
-    matrix = cupyx.scipy.sparse.csr_matrix(arrays, shape=tuple(a.shape))
-    matrix.has_canonical_format = True
-    yield "CuPy, 32 bits", functools.partial(matrix.dot, cupy.from_dlpack(b.squeeze(1)))
+    yield "PyTorch", functools.partial(torch.matmul, a, b.squeeze(1))
+    yield from cusparse.algorithms(a, b)
+    if a.col_indices().dtype == torch.int32:
+        arrays = tuple(map(cupy.from_dlpack, (a.values(), a.col_indices(), a.crow_indices())))
+        matrix = cupyx.scipy.sparse.csr_matrix(arrays, shape=tuple(a.shape))
+        matrix.has_canonical_format = True
+        yield "CuPy", functools.partial(matrix.dot, cupy.from_dlpack(b.squeeze(1)))
 
 
 def _check(name: str, call: Call, expected: Tensor, slack: Tensor) -> None:
@@ -76,10 +85,9 @@ def _seconds(call: Call) -> float:
     return time.perf_counter() - start
 
 
-def _compare(program: sluice.Program, a: Tensor, width: int) -> list[str]:
-    b = torch.randn(ROWS, width, device="cuda")
-    expected = a.double() @ b.double()
-    slack = 1e-5 * (a.abs() @ b.abs())
+def _compare(
+    program: sluice.Program, a: Tensor, b: Tensor, expected: Tensor, slack: Tensor
+) -> list[str]:
     ours = functools.partial(program.bind(a, b), stream=torch.cuda.current_stream().cuda_stream)
     _check("Sluice", ours, expected, slack)
     if not torch.equal(torch.from_dlpack(ours()), torch.from_dlpack(ours())):
@@ -89,19 +97,25 @@ def _compare(program: sluice.Program, a: Tensor, width: int) -> list[str]:
     for name, call in peers.items():
         _check(name, call, expected, slack)
     finalists = sorted(peers, key=lambda name: _seconds(peers[name]))[:FINALISTS]
-    theirs, best = min((median_microseconds([peers[name]], steps=20), name) for name in finalists)
+    theirs = min(median_microseconds([peers[name]], steps=20) for name in finalists)
     own = median_microseconds([ours], steps=20)
-    return [str(width), f"{own:,.0f}", f"{theirs:,.0f}", best, f"{theirs / own:.2f}x"]
+    return [f"{own:,.0f}", f"{theirs:,.0f}", f"{theirs / own:.2f}x"]
 
 
 def main() -> None:
     torch.manual_seed(0)
-    program = sluice.compile(EXAMPLES / "spmm.mlir")
+    programs = {bits: _compile(bits) for bits in INDEX_TYPES}
     rows = []
     for name, a in (("regular", regular()), ("power law", power_law())):
-        entries = f"{len(a.values()) / 1e6:.1f} M"
-        rows += [[name, entries, *_compare(program, a, width)] for width in WIDTHS]
-    headings = ("Matrix", "Entries", "Width", "Sluice, us", "cuSPARSE, us", "Its best", "Speed-up")
+        for width in WIDTHS:
+            b = torch.randn(ROWS, width, device="cuda")
+            expected, slack = a.double() @ b.double(), 1e-5 * (a.abs() @ b.abs())
+            rows.append([f"{name}, {len(a.values()) / 1e6:.1f} M", str(width)])
+            for bits, program in programs.items():
+                rows[-1] += _compare(program, _with_indices(a, bits), b, expected, slack)
+    headings = ["Microseconds", "Width"]
+    for bits in programs:
+        headings += [f"{bits} bits: Sluice", "cuSPARSE", "Speed-up"]
     print(markdown.table(headings, rows))
 
 

@@ -82,7 +82,7 @@ Value sparseProduct(Writer &w, const Value &a, const Value &b, bool isTransposed
   storedAs(Storage::Csr, w, a, "the first operand");
   Value right = denseOrRowSparse(w, b, "the second operand", anyDType, {1, 2});
   DType dtype = resultType({a, b});
-  require(dtype, "the operands of a sparse product", wideFloats);
+  require(dtype, "the operands of a sparse product", floats);
   Shape matrix = isTransposed ? Shape{axesOf(a)[1], axesOf(a)[0]} : axesOf(a);
   if (!mayEqual(matrix[1], axesOf(b)[0]))
     fail("the inner sizes of shapes {} and {} differ", matrix, axesOf(b));

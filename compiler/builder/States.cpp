@@ -65,7 +65,7 @@ void Graph::write(const Value &state, const Value &value, const Location &at) {
 void Graph::sgd(const Value &weights, const Value &gradient, const Value &lr, const Location &at) {
   Writer &w = *writer;
   w.attempt("sgd", at, [&] {
-    DType dtype = dtypeOf(stateOf(w, weights, "the weights", wideFloats));
+    DType dtype = std::max(dtypeOf(stateOf(w, weights, "the weights", floats)), DType::Float32);
     Value step = valueFor(w, weights, gradient, "the gradient"),
           rate = scalarOf(w, lr, "lr", dtype);
     if (Writer::Node node = Writer::nodeOf(step); node.unscaled.isValid()) {

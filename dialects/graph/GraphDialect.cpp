@@ -1,4 +1,5 @@
 #include "dialects/graph/Graph.h"
+#include "dialects/graph/ops/SparseStorage.h"
 #include "dialects/stream/Places.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -53,12 +54,23 @@ LogicalResult verifyPlace(Operation *op, DictionaryAttr all, NamedAttribute attr
   if (attribute.getName() != GraphDialect::deviceAttribute)
     return op->emitError("unknown attribute ")
            << attribute.getName()
-           << "; there are graph.host, graph.device and, for arguments and results, graph.name";
+           << "; there are graph.host, graph.device and, for arguments and results, graph.name and "
+              "graph.index_type";
   auto device = dyn_cast<IntegerAttr>(attribute.getValue());
   if (!device || device.getValue().isNegative() ||
       device.getValue().uge(sluice::stream::maxDevices))
     return op->emitError("graph.device must be a number from 0 to ")
            << sluice::stream::maxDevices - 1 << ", got " << attribute.getValue();
+  return success();
+}
+
+/// `type` is that of an argument, or null for a result.
+LogicalResult verifyIndexType(Operation *function, Type type, Attribute value) {
+  if (!isa_and_present<CsrType>(type))
+    return function->emitError("only a CSR argument may have a graph.index_type");
+  auto given = dyn_cast<TypeAttr>(value);
+  if (!given || !(given.getValue().isSignlessInteger(32) || given.getValue().isSignlessInteger(64)))
+    return function->emitError("graph.index_type must be i32 or i64, got ") << value;
   return success();
 }
 
@@ -105,12 +117,16 @@ LogicalResult GraphDialect::verifyOperationAttribute(Operation *op, NamedAttribu
 
 LogicalResult GraphDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
                                                      NamedAttribute attribute) {
-  return verifyParameterAttribute(op, cast<FunctionOpInterface>(op).getArgAttrDict(index),
-                                  attribute);
+  auto function = cast<FunctionOpInterface>(op);
+  if (attribute.getName() == indexTypeAttribute)
+    return verifyIndexType(op, function.getArgumentTypes()[index], attribute.getValue());
+  return verifyParameterAttribute(op, function.getArgAttrDict(index), attribute);
 }
 
 LogicalResult GraphDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned index,
                                                         NamedAttribute attribute) {
+  if (attribute.getName() == indexTypeAttribute)
+    return verifyIndexType(op, nullptr, attribute.getValue());
   return verifyParameterAttribute(op, cast<FunctionOpInterface>(op).getResultAttrDict(index),
                                   attribute);
 }

@@ -1,8 +1,9 @@
 #include "passes/lowering/Boundary.h"
 
-#include "dialects/graph/Graph.h"
+#include "dialects/graph/ops/SparseStorage.h"
 #include "passes/lowering/Elements.h"
 #include "passes/lowering/Placement.h"
+#include "passes/lowering/ops/Indexing.h"
 #include "passes/lowering/ops/RowSparse.h"
 
 using namespace mlir;
@@ -58,8 +59,12 @@ private:
 
   /// The kernels that walk a CSR matrix check it as they go.
   void lowerCsr(Value values) {
-    Value columns = addBuffer(builder.getI64Type());
-    Value offsets = addBuffer(builder.getI64Type());
+    auto graph = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    auto declared =
+        graph.getArgAttrOfType<TypeAttr>(argument.getArgNumber(), graph::indexTypeAttribute);
+    Type indexType = declared ? declared.getValue() : builder.getI64Type();
+    Value columns = addBuffer(indexType);
+    Value offsets = addBuffer(indexType);
     Values shape = addShape();
     Value entries = addSize("the stored count");
     Value boundaries = lowering.sizes.add(shape.front(), lowering.sizes.constant(1));
@@ -97,6 +102,11 @@ public:
     SmallVector<Tensor> parts = lowering.partsOf(value);
     if (parts.empty())
       parts.push_back(lowering.asTensor(value));
+    if (isa<graph::CsrType>(value.getType()))
+      for (Tensor &indices : llvm::drop_begin(parts))
+        if (!elementOf(indices).isInteger(64))
+          indices = asStoredIndices(lowering.bring(indices, lowering.place), indices.shape.front(),
+                                    lowering);
     for (const Tensor &part : parts)
       returned.push_back(own(lowering.bring(part, home)));
     bool isSparse = parts.size() > 1;

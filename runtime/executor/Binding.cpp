@@ -83,7 +83,7 @@ private:
   /// Returns the stored count.
   int64_t readStored(const sluice_value &value, size_t rank) {
     readValues(value, rank);
-    binding.parts[Indices] = readArray("indices", value.indices, format::ElementType::I64, 1);
+    binding.parts[Indices] = readArray("indices", value.indices, type.index_element, 1);
     int64_t stored = value.values.shape[0];
     if (value.indices.shape[0] != stored)
       refuse("indices must have {} entries, as the values do, got {}", stored,
@@ -103,7 +103,7 @@ private:
 
   void readCsr(const sluice_value &value) {
     int64_t stored = readStored(value, 1);
-    binding.parts[Offsets] = readArray("offsets", value.offsets, format::ElementType::I64, 1);
+    binding.parts[Offsets] = readArray("offsets", value.offsets, type.index_element, 1);
     if (value.offsets.shape[0] == 0)
       refuse("offsets must have at least 1 entry (rows + 1), got 0");
     binding.extents = {value.offsets.shape[0] - 1, value.index_limit, stored};

@@ -8,7 +8,8 @@ namespace sluice::runtime {
 inline constexpr uint32_t offsetsCheck = 0;
 inline constexpr uint32_t columnsCheck = 1;
 
-constexpr bool isBadOffset(const int64_t *offsets, int64_t index, int64_t rows, int64_t entries) {
+template <typename Offset>
+constexpr bool isBadOffset(const Offset *offsets, int64_t index, int64_t rows, int64_t entries) {
   int64_t offset = offsets[index];
   bool outOfOrder = index == 0 ? offset != 0 : offset < offsets[index - 1];
   return outOfOrder || offset < 0 || offset > entries || (index == rows && offset != entries);
@@ -35,17 +36,17 @@ struct ProductShape {
 };
 
 /// What `dot` and `dot_transposed` read: a CSR matrix and a dense one.
-template <typename F>
+template <typename F, typename Index = int64_t>
 struct SparseProduct {
   const F *values;
-  const int64_t *columns;
-  const int64_t *offsets;
+  const Index *columns;
+  const Index *offsets;
   const F *dense;
   ProductShape<Extent> shape;
 
   explicit SparseProduct(const Operands &operands)
-      : values(operands.reads[0].as<F>()), columns(operands.reads[1].as<int64_t>()),
-        offsets(operands.reads[2].as<int64_t>()), dense(operands.reads[3].as<F>()),
+      : values(operands.reads[0].as<F>()), columns(operands.reads[1].as<Index>()),
+        offsets(operands.reads[2].as<Index>()), dense(operands.reads[3].as<F>()),
         shape(ProductShape<Extent>::of(operands.extents)) {}
 
   ProductShape<int64_t> capacities() const {

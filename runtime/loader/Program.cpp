@@ -14,6 +14,7 @@ sluice_parameter declare(const format::ValueTypeT &type) {
   return {.name = type.name.c_str(),
           .storage = static_cast<sluice_storage>(type.storage),
           .dtype = dlpackType(type.element),
+          .index_dtype = dlpackType(type.index_element),
           .rank = static_cast<int32_t>(type.shape.size()),
           .shape = type.shape.data(),
           .is_state = type.state,

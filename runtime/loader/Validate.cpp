@@ -24,6 +24,9 @@ void validateType(const ValueTypeT &type) {
     require(size >= -1, "'{}' has an axis of size {}", type.name, size);
   size_t rank = type.shape.size();
   require(type.storage != Storage::Csr || rank == 2, "'{}' is CSR of rank {}", type.name, rank);
+  require(type.index_element == format::ElementType::I64 ||
+              (type.index_element == format::ElementType::I32 && type.storage == Storage::Csr),
+          "'{}' has indices of a type that it may not have", type.name);
   require(type.storage != Storage::RowSparse || rank > 0, "'{}' has no rows", type.name);
 }
 
@@ -39,12 +42,14 @@ void validateKernel(const Plan &plan, const KernelT &kernel) {
   require(plan.host_code != nullptr, "a kernel has no host code");
   requireIndex("host entry", kernel.host_entry, plan.host_code->image.size());
   for (const auto &variant : kernel.gpu_variants)
-    require(variant->elements_per_thread > 0 && variant->divisor > 0 && variant->row_threads > 0,
+    require(variant->elements_per_thread > 0 && variant->divisor > 0 && variant->row_threads > 0 &&
+                variant->row_blocks > 0,
             "'{}' would divide by zero", variant->symbol);
   if (plan.gpu_code.empty() || kernel.gpu_variants.empty())
     return;
   const GpuVariantT &last = *kernel.gpu_variants.back();
-  require(!last.aligned && !last.single_pass && (last.divisible.empty() || last.divisor == 1),
+  require(!last.aligned && !last.single_pass && last.cached_bytes == 0 &&
+              (last.divisible.empty() || last.divisor == 1),
           "the last variant, '{}', must need nothing", last.symbol);
 }
 
@@ -212,11 +217,26 @@ private:
     requireEnum("place", buffer.place);
     if (buffer.kind == BufferKind::Argument)
       requireIndex("part", buffer.part, partCount(useArgument(buffer.argument).storage));
-    if (buffer.kind == BufferKind::Slot || buffer.kind == BufferKind::Output)
+    if (isLaidOut(buffer))
       useSize(buffer.bytes);
+    if (buffer.kind == BufferKind::Guest)
+      validateGuest(buffer);
     if (buffer.kind == BufferKind::Output)
       require(flow.isSureToPrecede(currentStage, plan.stages.size()) && !flow.loopEnd(currentStage),
               "stage {} owns an output, so it must not be in a branch or a loop", currentStage);
+  }
+
+  void validateGuest(const BufferT &guest) const {
+    uint32_t first = currentStage == 0 ? 0 : plan.stages[currentStage - 1]->buffers_end;
+    auto useHolder = [&](uint32_t index, BufferKind kind) {
+      const BufferT &holder = useBuffer(index);
+      require(holder.kind == kind && holder.place == guest.place && index >= first,
+              "buffer {} must be of kind {}, and in the stage and place of its guest", index,
+              EnumNameBufferKind(kind));
+    };
+    useHolder(guest.slot, BufferKind::Slot);
+    for (uint32_t output : guest.outputs)
+      useHolder(output, BufferKind::Output);
   }
 
   void validateCommand(const LaunchT &launch) const {

@@ -7,8 +7,9 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from sluice import Error, RowSparse
+from sluice import Csr, Error, RowSparse
 from support.checks import assert_same
+from support.elements import ELEMENTS, NARROW, assert_identical
 from support.row_sparse import assert_rows, densify, random_rows
 from support.sparse_steps import (
     INDICES,
@@ -69,6 +70,52 @@ def test_products_agree_with_scipy(build, rng, operand, masked):
             y, g = step(a, b, c) if operand == RSP else step(a, densify(b), densify(c))
             assert_same(y, a @ densify(b))
             assert_rows(g, np.unique(a.indices), a.T @ densify(c))
+
+
+@pytest.mark.parametrize("element", NARROW)
+def test_products_of_narrow_floats_round_once(build, rng, element):
+    csr, dense, rsp = (kind.replace("f32", element) for kind in (CSR, DENSE, RSP))
+    run = build(f"""
+    func.func @f(%a: {csr}, %b: {dense}, %c: {dense}) -> ({dense}, {rsp}) {{
+      %y = graph.dot %a, %b : {csr}, {dense} -> {dense}
+      %g = graph.dot transposed %a, %c : {csr}, {dense} -> {rsp}
+      return %y, %g : {dense}, {rsp}
+    }}""")
+    dtype, a = ELEMENTS[element], with_row_lengths(rng, [9000, 0, 3, 700], 5)
+    a.data += 4
+    narrow = Csr(a.indptr, a.indices, a.data.astype(dtype), 5)
+    for width in 1, 3, 8:
+        b, c = (abs(whole_numbers(rng, (rows, width))) / 4 for rows in (5, 4))
+        y, g = run(narrow, b.astype(dtype), c.astype(dtype))
+        assert_identical(y, (a @ b).astype(dtype))
+        assert_identical(g.values, (a.T @ c).astype(dtype))
+
+
+def with_narrow_indices(a):
+    a.indptr, a.indices = np.int32(a.indptr), np.int32(a.indices)
+    return a
+
+
+def test_an_argument_may_have_32_bit_indices(build, rng):
+    body = f"""
+    %y = graph.dot %a, %b : {CSR}, {DENSE} -> {DENSE}
+    %g = graph.dot transposed %a, %y : {CSR}, {DENSE} -> {RSP}
+    %offsets, %columns, %values = graph.unpack_csr %a : {CSR}"""
+    arguments = {"a": CSR + " {graph.index_type = i32}", "b": DENSE}
+    step = Step(build, arguments, body, {"y": DENSE, "g": RSP, "columns": INDICES, "a": CSR})
+    for a in map(with_narrow_indices, varied_matrices(rng)):
+        b = whole_numbers(rng, (a.shape[1], 2))
+        y, g, columns, same = step(a, b)
+        assert_same(y, a @ b)
+        assert_rows(g, np.unique(a.indices), a.T @ (a @ b))
+        assert_same(columns, np.int64(a.indices))
+        assert_matrix(same, a)
+    b = np.ones((4, 2), np.float32)
+    for a, message in malformed_matrices():
+        if str(2**40) not in message:
+            step.fails("dot", message, with_narrow_indices(a), b)
+    with pytest.raises(Error, match="'a': indices must be i32, got i64"):
+        step(csr_of([0, 1], [2], [1], 4), b)
 
 
 def test_nan_spreads_through_neither_absent_entries_nor_absent_rows(build):

@@ -7,6 +7,7 @@ import pytest
 
 from sluice import Error, RowSparse
 from support.checks import assert_close, assert_same
+from support.elements import NARROW, assert_identical
 from support.embeddings import FLOATS, adamw
 from support.row_sparse import NO_SYNC, densify, random_rows
 
@@ -202,6 +203,24 @@ def test_all_groups_change_or_none_does(build, rng):
     with pytest.raises(Error, match="row id 4 is out of range"):
         run(*values, 1.0)
     assert [array.tobytes() for array in arrays] == before
+
+
+@pytest.mark.parametrize("element", NARROW)
+def test_sgd_on_narrow_floats_computes_in_f32(build, rng, element):
+    state, rows = f"!graph.state<?x?x{element}>", f"!graph.rsp<?x?x{element}>"
+    run = build(f"""
+    func.func @f(%w: {state}, %g: {rows}, %rate: f32) {{
+      graph.sgd %w, %g, %rate : {state}, {rows}
+      return
+    }}""")
+    # Neither type holds this rate, but its products are exact in f32.
+    ids, rate = np.array([0, 3, 4]), np.float32(1 + 2**-12)
+    for width in 5, 64:
+        w, g = (rng.standard_normal((n, width)).astype(FLOATS[element]) for n in (6, 3))
+        expected = w.copy()
+        expected[ids] = np.float32(w[ids]) - rate * np.float32(g)
+        run(w, RowSparse(ids, g, 6), rate)
+        assert_identical(w, expected)
 
 
 def test_sgd_takes_a_dense_gradient(build, rng):

@@ -1,6 +1,9 @@
 #include "tools/sluice/DeviceValue.h"
 
+#include "tools/sluice/Errors.h"
 #include "tools/sluice/RuntimeApi.h"
+
+#include <utility>
 
 namespace sluice::cli {
 namespace {
@@ -28,17 +31,28 @@ std::vector<int64_t> downloadIndices(const DLTensor &tensor) {
 
 } // namespace
 
-DeviceValue::DeviceValue(const formats::Value &value, DLDevice device) : device(device) {
+DeviceValue::DeviceValue(const formats::Value &value, const Parameter &argument, DLDevice device)
+    : device(device) {
   description.storage = toRuntime(value.storage);
   description.values =
       upload(formats::bytesOf(value.elements).data(), value.type().element, value.storedShape());
   if (value.storage == Storage::Dense)
     return;
-  description.indices = upload(value.indices.data(), ElementType::I64, {std::ssize(value.indices)});
+  description.indices = uploadIndices(value.indices, argument);
   description.index_limit = value.shape[value.storage == Storage::Csr ? 1 : 0];
   if (value.storage == Storage::Csr)
-    description.offsets =
-        upload(value.offsets.data(), ElementType::I64, {std::ssize(value.offsets)});
+    description.offsets = uploadIndices(value.offsets, argument);
+}
+
+DLTensor DeviceValue::uploadIndices(const std::vector<int64_t> &indices,
+                                    const Parameter &argument) {
+  if (argument.indexType == ElementType::I64)
+    return upload(indices.data(), ElementType::I64, {std::ssize(indices)});
+  for (int64_t index : indices)
+    if (!std::in_range<int32_t>(index))
+      fail("argument '{}' has 32-bit indices, which cannot hold {}", argument.name, index);
+  std::vector<int32_t> narrow(indices.begin(), indices.end());
+  return upload(narrow.data(), ElementType::I32, {std::ssize(narrow)});
 }
 
 DLTensor DeviceValue::upload(const void *data, ElementType type, Shape shape) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/include/sluice/runtime.h"
-#include "tools/formats/Value.h"
+#include "tools/sluice/Signature.h"
 
 #include <deque>
 #include <memory>
@@ -11,7 +10,7 @@ namespace sluice::cli {
 /// A copy of a host value, in memory that a program can use.
 class DeviceValue {
 public:
-  DeviceValue(const formats::Value &value, DLDevice device);
+  DeviceValue(const formats::Value &value, const Parameter &argument, DLDevice device);
   DeviceValue(const DeviceValue &) = delete;
   DeviceValue &operator=(const DeviceValue &) = delete;
 
@@ -29,6 +28,7 @@ private:
   };
 
   DLTensor upload(const void *data, formats::ElementType type, formats::Shape shape);
+  DLTensor uploadIndices(const std::vector<int64_t> &indices, const Parameter &argument);
 
   DLDevice device;
   std::deque<Array> arrays;

@@ -1,26 +1,19 @@
 #include "tools/sluice/Execution.h"
 
-#include "tools/sluice/Errors.h"
-
 namespace sluice::cli {
 
 void Execution::bind(const Parameter &argument, const formats::Value &value) {
   bool isPinned = argument.onHost && device.device_type == kDLCUDA;
-  arguments.emplace_back(value, isPinned ? DLDevice{kDLCUDAHost, 0} : device);
+  arguments.emplace_back(value, argument, isPinned ? DLDevice{kDLCUDAHost, 0} : device);
   check(sluice_context_bind(context.get(), argument.index, &arguments.back().view()));
 }
 
-void Execution::run(int64_t steps) {
-  for (int64_t done = 0; done < steps; ++done) {
-    // Releasing first lets this step reuse the memory.
-    results.reset();
-    sluice_results *latest = nullptr;
-    sluice_status status = sluice_context_run(context.get(), &latest);
-    if (status != SLUICE_OK && steps > 1)
-      fail("step {} of {}: {}", done + 1, steps, sluice_last_error());
-    check(status);
-    results.reset(latest);
-  }
+void Execution::step() {
+  // Releasing first lets this step reuse the memory.
+  results.reset();
+  sluice_results *latest = nullptr;
+  check(sluice_context_run(context.get(), &latest));
+  results.reset(latest);
 }
 
 Profile Execution::profile() {

@@ -11,7 +11,8 @@ Parameter toParameter(const sluice_parameter &declared, size_t index) {
                    formats::Shape(declared.shape, declared.shape + declared.rank)},
           .index = index,
           .isState = declared.is_state != 0,
-          .onHost = declared.on_host != 0};
+          .onHost = declared.on_host != 0,
+          .indexType = toElementType(declared.index_dtype)};
 }
 
 } // namespace

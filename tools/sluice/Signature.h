@@ -15,6 +15,8 @@ struct Parameter {
   size_t index;
   bool isState;
   bool onHost;
+  /// Of a sparse value's indices and offsets.
+  formats::ElementType indexType;
 };
 
 struct Signature {

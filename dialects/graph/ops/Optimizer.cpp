@@ -65,7 +65,11 @@ LogicalResult verifyGroup(AdamwOp op, ArrayRef<Value> states) {
 
 } // namespace
 
-LogicalResult SgdOp::verify() { return verifyGradient(*this, getWeights(), getGradient()); }
+LogicalResult SgdOp::verify() {
+  if (!isa<FloatType>(elementOf(getWeights())))
+    return emitOpError("weights must be floats, got ") << elementOf(getWeights());
+  return verifyGradient(*this, getWeights(), getGradient());
+}
 
 SmallVector<SmallVector<Value, 4>> AdamwOp::getGroups() {
   SmallVector<SmallVector<Value, 4>> groups;

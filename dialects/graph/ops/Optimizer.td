@@ -1,11 +1,14 @@
 include "dialects/graph/GraphBase.td"
 
 def Graph_SgdOp : Graph_Op<"sgd", [TypesMatchWith<
-    "lr has the element type of the weights", "weights", "lr",
-    "::llvm::cast<::sluice::graph::StateType>($_self).getDense().getElementType()">]> {
+    "lr is f64 if the weights are, and else f32", "weights", "lr", [{
+      ::llvm::cast<::sluice::graph::StateType>($_self).getDense().getElementType().isF64()
+          ? ::mlir::Type(::mlir::Float64Type::get($_self.getContext()))
+          : ::mlir::Type(::mlir::Float32Type::get($_self.getContext()))}]>]> {
   let summary = "a step of gradient descent";
   let description = [{
-    `weights -= lr * gradient`, in f32 or f64. A row-sparse gradient touches only its stored rows.
+    `weights -= lr * gradient`. A row-sparse gradient touches only its stored rows. `lr` and the
+    arithmetic are f64 for weights of f64, and f32 for those of f32, f16 or bf16.
 
     ```mlir
     graph.sgd %w, %gradient, %lr : !graph.state<?xf32>, !graph.rsp<?xf32>

@@ -59,8 +59,8 @@ LogicalResult DotOp::verify() {
   if (a.getElementType() != b.getElementType())
     return emitOpError("operands must have one element type, got ")
            << a.getElementType() << " and " << b.getElementType();
-  if (!isa<Float32Type, Float64Type>(a.getElementType()))
-    return emitOpError("elements must be f32 or f64, got ") << a.getElementType();
+  if (!isa<FloatType>(a.getElementType()))
+    return emitOpError("elements must be floats, got ") << a.getElementType();
   if (b.getRank() != 1 && b.getRank() != 2)
     return emitOpError("the second operand must have rank 1 or 2, got ") << b.getRank();
   int64_t inner = a.getDimSize(getTransposed() ? 0 : 1);

@@ -5,7 +5,7 @@ def Graph_DotOp : Graph_ValueOp<"dot"> {
   let description = [{
     `a @ b`, which is dense, or with `transposed`, `a.T @ b`, which is row-sparse: its ids are the
     distinct stored columns of `a`, whatever `b` holds. So it stores at most as many rows as `a` has
-    columns or entries. `b` is dense or row-sparse, of rank 1 or 2. Elements are `f32` or `f64`.
+    columns or entries. `b` is dense or row-sparse, of rank 1 or 2. Elements are floats.
 
     Only stored entries are multiplied, so NaN and Inf in `b` spread through those alone. Likewise,
     an entry of `a` that meets a row that `b` does not store is skipped. Sums give the same bits on

@@ -80,10 +80,17 @@ bool claimCheck(Value matrix, Lowering &lowering) {
   return lowering.memo.checkedMatrices.insert(matrix).second;
 }
 
+SparseTensor withWideIndices(SparseTensor matrix, Lowering &lowering) {
+  for (Tensor *indices : {&matrix.indices, &matrix.offsets})
+    *indices = convertAll(*indices, lowering.builder.getI64Type(), lowering);
+  return matrix;
+}
+
 SparseTensor checkedMatrix(Value matrix, Lowering &lowering) {
   SparseTensor checked = lowering.sparseTensor(matrix);
   if (claimCheck(matrix, lowering))
     checkMatrix(checked, lowering);
+  checked = withWideIndices(checked, lowering);
   checked.indices.indexBound = checked.shape[1];
   return checked;
 }

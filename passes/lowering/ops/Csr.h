@@ -20,7 +20,10 @@ void checkOffsets(const Tensor &offsets, mlir::Value rows, mlir::Value entries,
 /// Whether the caller has to check this value of the graph. Only the first to ask does.
 bool claimCheck(mlir::Value matrix, Lowering &lowering);
 
-/// The matrix, which fails the step if it is malformed.
+/// An argument may have 32-bit indices, which only `dot` reads as they are.
+SparseTensor withWideIndices(SparseTensor matrix, Lowering &lowering);
+
+/// The matrix with 64-bit indices. It fails the step if it is malformed.
 SparseTensor checkedMatrix(mlir::Value matrix, Lowering &lowering);
 
 /// For a matrix that is well formed unless a check has failed.

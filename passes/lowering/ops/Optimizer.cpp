@@ -40,8 +40,9 @@ void lowerSgd(graph::SgdOp op, Lowering &lowering) {
   Tensor weights = lowering.tensor(op.getWeights());
   GradientRows rows = rowsOf(op.getGradient(), weights, lowering);
   Tensor rate = lowering.hold(lowering.scalars.lookup(op.getLr()));
+  StringRef kernel = elementOf(rate) == elementOf(weights) ? "sgd" : "sgd_narrow";
   lowering.update(
-      {"sgd", {rows.values, rows.ids, rate.buffer}, {weights.buffer}, {rows.count, rows.width}});
+      {kernel, {rows.values, rows.ids, rate.buffer}, {weights.buffer}, {rows.count, rows.width}});
 }
 
 /// The settings of one kernel, which updates these groups.

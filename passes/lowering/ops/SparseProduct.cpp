@@ -1,5 +1,7 @@
 #include "dialects/graph/ops/Sparse.h"
+#include "passes/lowering/Elements.h"
 #include "passes/lowering/Shapes.h"
+#include "passes/lowering/ops/Conversion.h"
 #include "passes/lowering/ops/Csr.h"
 #include "passes/lowering/ops/RowSparse.h"
 #include "passes/lowering/ops/Sorting.h"
@@ -32,8 +34,12 @@ Tensor multiply(SparseTensor a, const Tensor &b, Checking checking, Lowering &lo
   return product;
 }
 
-SparseTensor multiplyTransposed(SparseTensor a, const Tensor &b, Checking checking,
-                                Lowering &lowering) {
+/// Its sort costs far more than widening the operands does.
+SparseTensor multiplyTransposed(SparseTensor a, Tensor b, Checking checking, Lowering &lowering) {
+  Type element = elementOf(b);
+  a = withWideIndices(a, lowering);
+  a.values = convertAll(a.values, widenedTypeOf(element), lowering);
+  b = convertAll(b, widenedTypeOf(element), lowering);
   a.shape[0] = lowering.equate(a.shape[0], b.shape.front());
   Value most = lowering.sizes.min(a.shape[1], a.values.shape.front());
   Value sums = lowering.allocate(elementOf(b), withRows(most, b.shape)).buffer;
@@ -42,7 +48,7 @@ SparseTensor multiplyTransposed(SparseTensor a, const Tensor &b, Checking checki
   lowering.call(productCall("dot_transposed", a, b, {sums, ids, count}, checking, lowering));
   Value stored = lowering.countIn(count, most);
   return {.shape = withRows(a.shape[1], b.shape),
-          .values = {sums, withRows(stored, b.shape)},
+          .values = convertAll({sums, withRows(stored, b.shape)}, element, lowering),
           .indices = {ids, {stored}, a.shape[1]}};
 }
 

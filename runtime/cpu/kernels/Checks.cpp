@@ -3,6 +3,7 @@
 #include "runtime/cpu/kernels/Select.h"
 #include "runtime/library/ErrorRecord.h"
 #include "runtime/library/SparseProduct.h"
+#include "runtime/library/TypeDispatch.h"
 
 #include <atomic>
 #include <optional>
@@ -17,17 +18,38 @@ void raiseTo(uint64_t &word, uint64_t value) {
   }
 }
 
-template <typename IsBad>
-std::optional<int64_t> largestOffender(Workers &workers, const int64_t *values, int64_t size,
+template <typename Index, typename IsBad>
+std::optional<int64_t> largestOffender(Workers &workers, const Index *values, int64_t size,
                                        const IsBad &isBad) {
   Split::PerPart<std::optional<int64_t>> offenders;
   Split(workers, size).forEach([&](int64_t part, Interval items) {
     vectorized([=, &largest = offenders[part]] {
-      forEachKept(items, isBad,
-                  [&](int64_t i) { largest = std::max(largest, std::optional(values[i])); });
+      forEachKept(items, isBad, [&](int64_t i) {
+        largest = std::max(largest, std::optional<int64_t>(values[i]));
+      });
     });
   });
   return std::ranges::max(offenders);
+}
+
+template <typename Index>
+bool checkMatrix(const Operands &operands, Workers &workers) {
+  SparseProduct<void, Index> matrix(operands);
+  int64_t rows = matrix.shape.rows.live();
+  int64_t columns = matrix.shape.columns.live();
+  int64_t entries = matrix.shape.entries.live();
+
+  auto offset = largestOffender(workers, matrix.offsets, rows + 1, [=](int64_t i) {
+    return isBadOffset(matrix.offsets, i, rows, entries);
+  });
+  if (offset)
+    report(operands, offsetsCheck, *offset, entries);
+
+  auto column = largestOffender(workers, matrix.columns, entries,
+                                [=](int64_t i) { return isBadColumn(matrix.columns[i], columns); });
+  if (column)
+    report(operands, columnsCheck, *column, columns);
+  return !offset && !column;
 }
 
 } // namespace
@@ -47,22 +69,8 @@ bool hasFailed(const Operands &operands) {
 }
 
 bool checkSparseMatrix(const Operands &operands, Workers &workers) {
-  SparseProduct<void> matrix(operands);
-  int64_t rows = matrix.shape.rows.live();
-  int64_t columns = matrix.shape.columns.live();
-  int64_t entries = matrix.shape.entries.live();
-
-  auto offset = largestOffender(workers, matrix.offsets, rows + 1, [=](int64_t i) {
-    return isBadOffset(matrix.offsets, i, rows, entries);
-  });
-  if (offset)
-    report(operands, offsetsCheck, *offset, entries);
-
-  auto column = largestOffender(workers, matrix.columns, entries,
-                                [=](int64_t i) { return isBadColumn(matrix.columns[i], columns); });
-  if (column)
-    report(operands, columnsCheck, *column, columns);
-  return !offset && !column;
+  return withIdType(operands.reads[1].type,
+                    [&]<typename Index>(Index) { return checkMatrix<Index>(operands, workers); });
 }
 
 } // namespace sluice::runtime::cpu

@@ -38,14 +38,15 @@ void sumSegment(Interval entries, int64_t allEntries, const TermOf &termOf, cons
           totals[column] += double{term.weight} * row[column];
       }
     });
-    std::copy_n(totals.begin(), columns, sum + first);
+    std::transform(totals.begin(), totals.begin() + columns, sum + first,
+                   [](double total) { return static_cast<F>(total); });
   }
 }
 
 /// Row s of `sums` gets the sum of the entries from `offsets[s]` to `offsets[s + 1]`.
 /// The offsets must be well formed.
-template <typename F, typename TermOf>
-void sumSegments(Workers &workers, const int64_t *offsets, int64_t segments, const TermOf &termOf,
+template <typename F, typename Offset, typename TermOf>
+void sumSegments(Workers &workers, const Offset *offsets, int64_t segments, const TermOf &termOf,
                  const F *dense, int64_t width, F *sums) {
   // Segments and entries both count as work, so that neither empty nor long ones skew the parts.
   auto firstSegmentFrom = [&](int64_t work) {

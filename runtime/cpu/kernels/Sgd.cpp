@@ -10,7 +10,7 @@ namespace {
 
 template <typename F>
 void descend(const Descent<F> &descent, Workers &workers) {
-  F rate = *descent.rate;
+  Widened<F> rate = *descent.rate;
   int64_t width = descent.width.live();
   auto prefetch = [&](int64_t row) { prefetchRow(descent.weights, descent.ids[row], width); };
   forEachPack(workers, descent.rows.live(), width, prefetch,
@@ -21,11 +21,12 @@ void descend(const Descent<F> &descent, Workers &workers) {
 
 void run(const Operands &operands, Workers &workers) {
   if (!hasFailed(operands))
-    withFloatType(operands.reads[0].type,
-                  [&]<typename F>(F) { descend(Descent<F>(operands), workers); });
+    withAnyFloatType(operands.reads[0].type,
+                     [&]<typename F>(F) { descend(Descent<F>(operands), workers); });
 }
 
 const Registered<LibraryKernel> kernel({"sgd", noScratch, run});
+const Registered<LibraryKernel> ofNarrow({"sgd_narrow", noScratch, run});
 
 } // namespace
 } // namespace sluice::runtime::cpu

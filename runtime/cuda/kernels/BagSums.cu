@@ -1,15 +1,24 @@
 // Shares are equal in entries and bags together, so that no run of empty bags holds a block up.
 // Whatever the offsets hold, all stays in bounds.
 
-#include "runtime/cuda/kernels/BagSums.h"
-#include "runtime/cuda/kernels/Checks.cuh"
-#include "runtime/cuda/kernels/SegmentSums.cuh"
+#include "runtime/cuda/kernels/BagEntries.cuh"
 #include "runtime/library/TypeDispatch.h"
 
 namespace sluice::runtime::cuda {
 namespace {
 
 using namespace segment_sums;
+
+/// Reads offsets of either width. It takes a negative one of 32 bits for a large one, which is just
+/// as bad, so that nothing waits for the load.
+struct Offsets {
+  Array array;
+
+  __device__ int64_t operator[](int64_t bag) const {
+    return array.type == ElementType::I64 ? static_cast<const int64_t *>(array.data)[bag]
+                                          : static_cast<const uint32_t *>(array.data)[bag];
+  }
+};
 
 struct Share {
   /// Those that end in it.
@@ -20,7 +29,7 @@ struct Share {
 };
 
 /// Finds both ends at once. Each round, a thread tries one bag for each.
-__device__ Share findShare(const int64_t *offsets, ProductShape<int64_t> shape, Interval work) {
+__device__ Share findShare(Offsets offsets, ProductShape<int64_t> shape, Interval work) {
   int64_t marks[2] = {work.begin, work.end}, bags[2] = {};
   auto isDoneAt = [&](int64_t bag, int64_t mark) {
     return mark > 0 && bag < shape.rows && offsets[bag + 1] <= mark - bag;
@@ -46,85 +55,11 @@ __device__ Share findShare(const int64_t *offsets, ProductShape<int64_t> shape, 
       {bags[0], bags[1]}, {entries[0], entries[1]}, entries[1] > starts[1] ? bags[1] : noSegment};
 }
 
-/// Loads a thread's entries of a tile, and looks up their terms.
-template <typename Terms>
-class TileEntries {
-  using T = typename Terms::Element;
-
-public:
-  __device__ TileEntries(const BagSums &job, Interval tile)
-      : job(job), left(int(tile.size()) - int(threadIdx.x)) {
-    int64_t first = tile.begin + threadIdx.x;
-    if (!job.picks.data)
-      for (int i = 0; i < entriesPerThread; ++i)
-        picks[i] = first + i * threads;
-    else if (job.picks.type == ElementType::I64)
-      load(static_cast<const int64_t *>(job.picks.data) + first, picks);
-    else
-      load(static_cast<const int32_t *>(job.picks.data) + first, picks);
-    for (auto &weight : weights)
-      weight = 1;
-    if (job.weights)
-      load(static_cast<const T *>(job.weights) + first, weights);
-  }
-
-  __device__ void stage(ProductShape<int64_t> shape, const Checks &checks,
-                        typename Terms::Term *staged) const {
-    DenseMatrix<T> dense{static_cast<const T *>(job.rows.data), shape.width};
-    decltype(Terms::find(dense, 0, true)) found[entriesPerThread];
-    bool counts[entriesPerThread], hasBad = false;
-#pragma unroll
-    for (int i = 0; i < entriesPerThread; ++i) {
-      bool isInRange = uint64_t(picks[i]) < uint64_t(shape.columns);
-      hasBad |= has(i) & !isInRange;
-      counts[i] = has(i) & isInRange & (picks[i] != job.padding);
-      found[i] = Terms::find(dense, picks[i], counts[i]);
-    }
-#pragma unroll
-    for (int i = 0; i < entriesPerThread; ++i)
-      staged[i * threads + threadIdx.x] = Terms::make(found[i], counts[i] ? weights[i] : 0);
-    if (!hasBad)
-      return;
-    int64_t worst = INT64_MIN;
-#pragma unroll
-    for (int i = 0; i < entriesPerThread; ++i)
-      if (has(i) && isBadColumn(picks[i], shape.columns))
-        worst = max(worst, picks[i]);
-    checks.report(columnsCheck, worst, shape.columns);
-  }
-
-private:
-  __device__ bool has(int item) const { return item * threads < left; }
-
-  /// Each is read once, so it should not push the dense rows out of the caches.
-  template <typename Stored, typename Loaded>
-  __device__ void load(const Stored *source, Loaded (&loaded)[entriesPerThread]) const {
-    auto read = [](const Stored *element) {
-      if constexpr (isNarrowFloat<Stored>)
-        return *element;
-      else
-        return __ldcs(element);
-    };
-    if (has(entriesPerThread - 1)) {
-      for (int i = 0; i < entriesPerThread; ++i)
-        loaded[i] = read(source + i * threads);
-    } else {
-      for (int i = 0; i < entriesPerThread; ++i)
-        loaded[i] = has(i) ? read(source + i * threads) : Stored{};
-    }
-  }
-
-  const BagSums &job;
-  int left;
-  int64_t picks[entriesPerThread];
-  typename Terms::Sum weights[entriesPerThread];
-};
-
 /// Walks the bags of a share, a thread for each.
 class BagEnds {
 public:
-  __device__ BagEnds(const int64_t *offsets, Interval bags)
-      : offsets(offsets + bags.begin), count(bags.size()) {
+  __device__ BagEnds(Offsets offsets, Interval bags)
+      : offsets(offsets), first(bags.begin), count(bags.size()) {
     look();
   }
 
@@ -146,10 +81,12 @@ public:
 private:
   __device__ void look() {
     int bag = done + threadIdx.x;
-    own = bag < count ? Interval{offsets[bag], offsets[bag + 1]} : Interval{0, INT64_MAX};
+    own = bag < count ? Interval{offsets[first + bag], offsets[first + bag + 1]}
+                      : Interval{0, INT64_MAX};
   }
 
-  const int64_t *offsets;
+  Offsets offsets;
+  int64_t first;
   int count;
   int done = 0;
   Interval own;
@@ -170,20 +107,23 @@ __global__ void __launch_bounds__(threads, Terms::residentBlocks)
   Interval work = carries.own(shape.rows + shape.entries);
   if (work.size() == 0)
     return carries.leaveOpen(noSegment);
-  Share share = findShare(job.offsets, shape, work);
+  Share share = findShare({job.offsets}, shape, work);
   carries.leaveOpen(share.open);
   auto *result = static_cast<typename Terms::Element *>(job.result);
 
   for (int64_t slab = blockIdx.y; BlockSums<Terms>::hasSlab(slab, shape.width); slab += gridDim.y) {
-    BagEnds bags(job.offsets, share.bags);
+    BagEnds bags({job.offsets}, share.bags);
     for (int entry = threadIdx.x; entry < tileSize; entry += threads)
       storage.ends[entry] = noSegment;
     __syncthreads();
     BlockSums<Terms> sums(storage, carries, result + share.bags.begin * shape.width, shape.width,
                           slab);
+    BagEntries<Terms> entries(job, shape, checks, share.entries.end);
     for (int64_t first = share.entries.begin; first < share.entries.end; first += tileSize) {
       Interval tile{first, min(first + tileSize, share.entries.end)};
-      TileEntries<Terms>(job, tile).stage(shape, checks, storage.terms);
+      entries.loadPicks(first);
+      entries.findTerms(first);
+      entries.stage(storage.terms);
       int firstBag = bags.firstOpen();
       bags.mark(tile, storage.ends);
       sums.addTile(tile.size(), firstBag);
@@ -207,7 +147,7 @@ __device__ void clearEmptyBags(int64_t bag, bool isEmpty, int64_t width, T *resu
 }
 
 /// The first blocks of the grid's x add the carries, and the others do all that goes by bags.
-template <typename T>
+template <typename T, typename Offset>
 __global__ void __launch_bounds__(threads)
     finishBags(BagSums job, Carries<Widened<T>> carries, Checks checks, unsigned addingBlocks) {
   awaitTurn();
@@ -216,6 +156,7 @@ __global__ void __launch_bounds__(threads)
   if (blockIdx.x < addingBlocks)
     return carries.addTo(result, shape.width);
 
+  const Offset *offsets = static_cast<const Offset *>(job.offsets.data);
   int64_t block = (blockIdx.x - addingBlocks) * gridDim.y + blockIdx.y;
   int64_t step = int64_t{threads} * (gridDim.x - addingBlocks) * gridDim.y;
   int lane = threadIdx.x % warpLanes;
@@ -225,8 +166,8 @@ __global__ void __launch_bounds__(threads)
     Interval bags[batch];
 #pragma unroll
     for (int i = 0; i < batch; ++i)
-      bags[i] = {job.offsets[min(first + i * step, shape.rows)],
-                 job.offsets[min(first + i * step + 1, shape.rows)]};
+      bags[i] = {offsets[min(first + i * step, shape.rows)],
+                 offsets[min(first + i * step + 1, shape.rows)]};
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
       int64_t bag = first + i * step;
@@ -234,9 +175,9 @@ __global__ void __launch_bounds__(threads)
       bool isSuspect = bags[i].begin < 0 || bags[i].end < bags[i].begin ||
                        bags[i].end > shape.entries || bag + 1 == shape.rows;
       if (bag == 0)
-        checks.checkOffset(job.offsets, 0, shape.rows, shape.entries);
+        checks.checkOffset(offsets, 0, shape.rows, shape.entries);
       if (bag < shape.rows && isSuspect)
-        checks.checkOffset(job.offsets, bag + 1, shape.rows, shape.entries);
+        checks.checkOffset(offsets, bag + 1, shape.rows, shape.entries);
       clearEmptyBags(bag, bag < shape.rows && bags[i].begin == bags[i].end, shape.width, result);
     }
   }
@@ -272,7 +213,10 @@ void BagSums::record(const Operands &operands, const Chip &chip, Recorder &recor
     unsigned addingBlocks = finishing.grid.x;
     unsigned overBags = blocksFor(shape.rows.capacity + 1, threads, chip, blocksPerMultiprocessor);
     finishing.grid.x += std::max(overBags / finishing.grid.y, 1U);
-    recorder.launch(finishBags<T>, finishing, *this, carries, Checks(operands), addingBlocks);
+    withIdType(offsets.type, [&]<typename Offset>(Offset) {
+      recorder.launch(finishBags<T, Offset>, finishing, *this, carries, Checks(operands),
+                      addingBlocks);
+    });
   });
 }
 

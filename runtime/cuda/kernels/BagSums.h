@@ -12,7 +12,7 @@ struct BagSums {
   Array rows;
   /// With no data, entry i is row i.
   Array picks;
-  const int64_t *offsets;
+  Array offsets;
   /// Of the rows' type. Null if all are 1.
   const void *weights;
   /// A pick that is left out, or -1.

@@ -18,7 +18,8 @@ public:
       report(columnsCheck, column, columns);
   }
 
-  __device__ void checkOffset(const int64_t *offsets, int64_t index, int64_t rows,
+  template <typename Offset>
+  __device__ void checkOffset(const Offset *offsets, int64_t index, int64_t rows,
                               int64_t entries) const {
     if (isBadOffset(offsets, index, rows, entries))
       report(offsetsCheck, offsets[index], entries);

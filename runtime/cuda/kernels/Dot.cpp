@@ -12,7 +12,7 @@ int64_t scratchBytes(const ScratchQuery &query, const Chip &chip) {
 void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
   BagSums{.rows = operands.reads[3],
           .picks = operands.reads[1],
-          .offsets = operands.reads[2].as<int64_t>(),
+          .offsets = operands.reads[2],
           .weights = operands.reads[0].data,
           .padding = -1,
           .shape = ProductShape<Extent>::of(operands.extents),

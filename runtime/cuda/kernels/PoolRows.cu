@@ -68,7 +68,7 @@ BagSums bagSumsOf(const Operands &operands) {
   int64_t given = operands.extents[givenExtent].capacity;
   return {.rows = operands.reads[0],
           .picks = (given & hasPicks) != 0 ? operands.reads[1] : Array{},
-          .offsets = operands.reads[2].as<int64_t>(),
+          .offsets = operands.reads[2],
           .weights = (given & hasWeights) != 0 ? operands.reads[3].data : nullptr,
           .padding = operands.extents[paddingExtent].capacity - 1,
           .shape = productOf(operands.extents),

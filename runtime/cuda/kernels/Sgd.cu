@@ -14,7 +14,7 @@ __global__ void __launch_bounds__(threads) descend(Descent<F> descent, Checks ch
   awaitTurn();
   int64_t rows = descent.rows.live();
   int64_t width = descent.width.live();
-  F rate = *descent.rate;
+  Widened<F> rate = *descent.rate;
   if (checks.hasFailed())
     return;
   constexpr int packLength = packLengthOf<F>;
@@ -25,7 +25,7 @@ __global__ void __launch_bounds__(threads) descend(Descent<F> descent, Checks ch
 }
 
 void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
-  withFloatType(operands.reads[0].type, [&]<typename F>(F) {
+  withAnyFloatType(operands.reads[0].type, [&]<typename F>(F) {
     Descent<F> descent(operands);
     // Scattered single elements move faster when fewer are in flight.
     int resident = descent.width.capacity == 1 ? 2 : 6;
@@ -36,6 +36,7 @@ void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
 }
 
 const Registered<LibraryKernel> kernel({"sgd", noScratch, record});
+const Registered<LibraryKernel> ofNarrow({"sgd_narrow", noScratch, record});
 
 } // namespace
 } // namespace sluice::runtime::cuda

@@ -47,8 +47,8 @@ typedef enum sluice_storage {
 } sluice_storage;
 
 /* A view of an argument or a result; it owns nothing. Tensors are packed in row-major order, and
- * aligned to their element, or to one part of a complex element. Indices and offsets are int64; a
- * bool has DLPack's type code 6 and 8 bits. */
+ * aligned to their element, or to one part of a complex element. Indices and offsets have the
+ * parameter's `index_dtype`. A bool has DLPack's type code 6 and 8 bits. */
 typedef struct sluice_value {
   sluice_storage storage;
   /* Dense: the tensor. Row-sparse: the stored rows. CSR: the stored entries. */
@@ -66,6 +66,8 @@ typedef struct sluice_parameter {
   const char *name;
   sluice_storage storage;
   DLDataType dtype;
+  /* Of a sparse value's indices and offsets: int64, or int32 for a CSR argument that says so. */
+  DLDataType index_dtype;
   int32_t rank;
   /* -1 stands for any size. */
   const int64_t *shape;
@@ -177,7 +179,8 @@ SLUICE_API sluice_status sluice_context_run(sluice_context *context, sluice_resu
  * If `stream` is being captured, nothing runs: the step's nodes join the caller's graph, at the
  * bound addresses. That graph keeps the step's code, arena and results for as long as it or an
  * executable of it lives, and each replay writes the same results again. A program with a host sync
- * or a host op is refused, and the capture stays valid. */
+ * or a host op is refused, and the capture stays valid. A failure that leaves part of the step in
+ * the graph breaks the capture. */
 SLUICE_API sluice_status sluice_context_enqueue(sluice_context *context, void *stream,
                                                 sluice_results **results);
 

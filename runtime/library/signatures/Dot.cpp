@@ -7,14 +7,14 @@ using namespace scratch_bound;
 
 Bytes bound(const ScratchQuery &query) {
   return gpuCarries(capacity(query, 0) + capacity(query, 2), capacity(query, 3),
-                    byteWidth(query.readTypes[0]));
+                    std::max<int64_t>(byteWidth(query.readTypes[0]), 4));
 }
 
 // (values[nnz], columns[nnz], offsets[m + 1], b[n, c]) -> (product[m, c]);
-// extents m, n, nnz, c. Columns may be unsorted and repeat.
+// extents m, n, nnz, c. Columns may be unsorted and repeat. Narrow floats round once.
 // Check 0: offsets start at 0, never decrease and end at nnz (value: the offset, limit: nnz).
 // Check 1: columns are in [0, n) (value: the column, limit: n).
-const Registered<Signature> signature({"dot", "FllF", "F", 4, 2, bound});
+const Registered<Signature> signature({"dot", "GIIG", "G", 4, 2, bound});
 
 } // namespace
 } // namespace sluice::runtime

@@ -7,5 +7,8 @@ namespace {
 // Does nothing once a check has failed; otherwise the ids are distinct and in range.
 const Registered<Signature> signature({"sgd", "FlF", "F", 2, 0});
 
+// Likewise, computed in f32 and rounded once.
+const Registered<Signature> ofNarrow({"sgd_narrow", "Hlf", "H", 2, 0});
+
 } // namespace
 } // namespace sluice::runtime

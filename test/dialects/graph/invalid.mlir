@@ -102,6 +102,14 @@ func.func @dot_transposed_is_row_sparse(%a: !graph.csr<?x?xf32>, %b: tensor<?xf3
 
 // -----
 
+func.func @sgd_integers(%w: !graph.state<?xi32>, %g: !graph.rsp<?xi32>, %rate: f32) {
+  // expected-error @+1 {{weights must be floats, got 'i32'}}
+  graph.sgd %w, %g, %rate : !graph.state<?xi32>, !graph.rsp<?xi32>
+  return
+}
+
+// -----
+
 func.func @sgd_shape(%w: !graph.state<?x4xf32>, %g: !graph.rsp<?x5xf32>, %rate: f32) {
   // expected-error @+1 {{gradient must have the shape and element type of the weights}}
   graph.sgd %w, %g, %rate : !graph.state<?x4xf32>, !graph.rsp<?x5xf32>

@@ -169,10 +169,32 @@ func.func @elementwise_result(%a: !graph.rsp<?x?xf32>) {
 
 // -----
 
-func.func @dot_halves(%a: !graph.csr<?x?xf16>, %b: !graph.rsp<?xf16>) {
-  // expected-error @+1 {{elements must be f32 or f64, got 'f16'}}
-  %0 = graph.dot %a, %b : !graph.csr<?x?xf16>, !graph.rsp<?xf16> -> tensor<?xf16>
+func.func @dot_integers(%a: !graph.csr<?x?xi32>, %b: !graph.rsp<?xi32>) {
+  // expected-error @+1 {{elements must be floats, got 'i32'}}
+  %0 = graph.dot %a, %b : !graph.csr<?x?xi32>, !graph.rsp<?xi32> -> tensor<?xi32>
   return
+}
+
+// -----
+
+// expected-error @+1 {{graph.index_type must be i32 or i64, got i8}}
+func.func @index_type_too_narrow(%a: !graph.csr<?x?xf32> {graph.index_type = i8}) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{only a CSR argument may have a graph.index_type}}
+func.func @index_type_of_rows(%a: !graph.rsp<?xf32> {graph.index_type = i32}) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{only a CSR argument may have a graph.index_type}}
+func.func @index_type_of_result(%a: !graph.csr<?x?xf32>)
+    -> (!graph.csr<?x?xf32> {graph.index_type = i32}) {
+  return %a : !graph.csr<?x?xf32>
 }
 
 // -----
