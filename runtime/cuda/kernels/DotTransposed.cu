@@ -77,9 +77,12 @@ struct Scratch {
   Carries<F> carries;
   RunCounts runs;
 
-  Scratch(ScratchCarver &carver, ProductShape<int64_t> capacities, const Chip &chip)
+  /// The sort borrows the result's `ids`, which are written only after it.
+  Scratch(ScratchCarver &carver, ProductShape<int64_t> capacities, const Chip &chip,
+          int64_t *ids = nullptr)
       : courier(carver, capacities.entries),
-        sort(carver, carver.take<SortJob>(1), capacities.entries, chip),
+        sort(carver, carver.take<SortJob>(1), capacities.entries, chip, ids,
+             std::min(capacities.columns, capacities.entries)),
         carries(carver, capacities.entries, capacities.width, chip),
         runs(carver, capacities.entries, carries) {}
 };
@@ -194,7 +197,7 @@ template <typename Scratch, typename F = typename Scratch::F>
 void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
   SparseProduct<F> product(operands);
   ScratchCarver carver(operands.scratch);
-  Scratch scratch(carver, product.capacities(), chip);
+  Scratch scratch(carver, product.capacities(), chip, operands.writes[1].as<int64_t>());
   F *result = operands.writes[0].as<F>();
   Extent width = product.shape.width;
 

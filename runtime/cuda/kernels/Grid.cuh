@@ -11,10 +11,16 @@ inline constexpr unsigned allLanes = ~0U;
 /// The widest load or store.
 inline constexpr int vectorBytes = 16;
 
-/// Opens every kernel: waits for the one ahead, then lets the one behind take its place in line.
-__device__ inline void awaitTurn() {
+__device__ inline void awaitPredecessor() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// Opens a kernel: waits for the one ahead, then lets the one behind take its place in line.
+__device__ inline void awaitTurn() {
+  awaitPredecessor();
+#if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
@@ -60,13 +66,6 @@ __device__ void forEachLoaded(const T *source, int64_t first, int64_t end, int s
       if (i * step < left)
         use(first + i * step, loaded[i]);
   }
-}
-
-/// Gives every lane the sum.
-__device__ inline int64_t warpSum(int64_t value) {
-  for (int gap = 1; gap < warpLanes; gap *= 2)
-    value += __shfl_xor_sync(allLanes, value, gap);
-  return value;
 }
 
 /// As `std::bit_width`.

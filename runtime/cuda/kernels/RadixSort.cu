@@ -15,9 +15,12 @@ constexpr int digitsPerScanTask = 16;
 constexpr int scanSlices = threads / digitsPerScanTask;
 constexpr int warps = threads / warpLanes;
 constexpr int batch = 8;
-/// Of a tile's keys, and of its values. A longer tile gives longer stretches of each digit to
-/// write.
-constexpr int tileBytes = 40 << 10;
+
+/// A thread's keys of a tile. A longer tile gives longer stretches of each digit to write.
+template <typename Key, typename Value>
+constexpr int mostItems = (40 << 10) / std::max(sizeof(Key), sizeof(Value)) / threads;
+/// Shares that fit such a tile run less code, and have registers to load their values early.
+constexpr int fewItems = 8;
 
 enum class Step { Count, Scan, Scatter };
 
@@ -43,10 +46,10 @@ struct Schedule {
 
 /// One pass, in three steps: each part of the keys counts its digits, the counts are scanned, and
 /// each part moves its keys to their places.
-template <typename Key, typename Value>
+template <typename Key, typename Value, int items = mostItems<Key, Value>>
 class Pass {
-  static constexpr int tileSize = tileBytes / std::max(sizeof(Key), sizeof(Value));
-  static constexpr int items = tileSize / threads;
+  static constexpr int tileSize = items * threads;
+  static constexpr bool loadsValuesEarly = items * (sizeof(Key) + sizeof(Value)) <= 96;
   using DigitScan = cub::BlockScan<int64_t, threads, cub::BLOCK_SCAN_WARP_SCANS>;
   using RankScan = cub::BlockScan<int, threads, cub::BLOCK_SCAN_WARP_SCANS>;
 
@@ -166,12 +169,20 @@ private:
       int size = min(rest.size(), int64_t{tileSize});
       Tile tile{rest.begin, size, 2 * ((size + 2 * threads - 1) / (2 * threads))};
       Key keys[items];
+      Value values[items];
       tile.load(sort.keys.after(index), keys, padding);
+      if (loadsValuesEarly)
+        loadValues(tile, values);
       if (isFirst)
         cursor = firstPlace(part);
-      scatterTile(tile, keys, cursor);
+      scatterTile(tile, keys, values, cursor);
       rest.begin += size;
     }
+  }
+
+  __device__ void loadValues(Tile tile, Value (&values)[items]) const {
+    if constexpr (Sort<Key, Value>::hasValues)
+      tile.load(sort.values.after(index), values, Value{});
   }
 
   __device__ int64_t &countOf(int part, int digit) const {
@@ -246,13 +257,13 @@ private:
   }
 
   /// Orders the tile in shared memory first, so that neighbouring threads write neighbours.
-  __device__ void scatterTile(Tile tile, const Key (&keys)[items], int64_t &cursor) {
+  __device__ void scatterTile(Tile tile, const Key (&keys)[items], Value (&values)[items],
+                              int64_t &cursor) {
     __syncthreads();
     Halves ranks = rank(tile, keys, cursor), digits;
     stage(tile, keys, ranks, storage.keys);
-    [[maybe_unused]] Value values[items];
-    if constexpr (Sort<Key, Value>::hasValues)
-      tile.load(sort.values.after(index), values, Value{});
+    if (!loadsValuesEarly)
+      loadValues(tile, values);
     tile.forEachTurn([&](int i) {
       Key key = storage.keys[i * threads + threadIdx.x];
       digits.add(i, digitOf(key));
@@ -292,20 +303,20 @@ private:
 };
 
 /// A kernel for each step is the faster way, where the host knows about how many there are.
-template <Step step, typename Key, typename Value>
+template <Step step, typename Key, typename Value, int items>
 __global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
     runStep(const __grid_constant__ Sort<Key, Value> sort, int pass) {
-  __shared__ typename Pass<Key, Value>::Storage storage;
+  __shared__ typename Pass<Key, Value, items>::Storage storage;
   awaitTurn();
   Schedule schedule(*sort.job, sort.blocks);
   if (pass < schedule.passes && blockIdx.x < tasksOf(step, schedule.parts))
-    Pass<Key, Value>(sort, storage, schedule, pass).run(step, blockIdx.x);
+    Pass<Key, Value, items>(sort, storage, schedule, pass).run(step, blockIdx.x);
 }
 
-template <Step step, typename Key, typename Value>
+template <Step step, int items, typename Key, typename Value>
 void recordStep(Recorder &recorder, const Sort<Key, Value> &sort, int pass) {
   if (unsigned tasks = tasksOf(step, sort.blocks); tasks > 0)
-    recorder.launch(runStep<step, Key, Value>, {tasks, threads}, sort, pass);
+    recorder.launch(runStep<step, Key, Value, items>, {tasks, threads}, sort, pass);
 }
 
 /// Steps that the job does not need cost nothing here.
@@ -342,10 +353,14 @@ template <typename Key, typename Value>
 void Sort<Key, Value>::recordRadixSort(Recorder &recorder, std::optional<int> mostKeyBits) const {
   if (!mostKeyBits)
     return recorder.launch(runAllSteps<Key, Value>, {blocks, threads}, *this);
+  bool isShort = capacity <= int64_t{blocks} * fewItems * threads;
   for (int pass = 0; pass < passesFor(*mostKeyBits); ++pass) {
-    recordStep<Step::Count>(recorder, *this, pass);
-    recordStep<Step::Scan>(recorder, *this, pass);
-    recordStep<Step::Scatter>(recorder, *this, pass);
+    recordStep<Step::Count, mostItems<Key, Value>>(recorder, *this, pass);
+    recordStep<Step::Scan, fewItems>(recorder, *this, pass);
+    if (isShort)
+      recordStep<Step::Scatter, fewItems>(recorder, *this, pass);
+    else
+      recordStep<Step::Scatter, mostItems<Key, Value>>(recorder, *this, pass);
   }
 }
 

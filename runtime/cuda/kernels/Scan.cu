@@ -2,12 +2,11 @@
 // an equal share. One kernel sums the unfinished row at the end of each share, and the next scans.
 // Unlike with a look-back, the order of a float sum does not depend on timing.
 
-#include "runtime/cuda/kernels/Grid.cuh"
+#include "runtime/cuda/kernels/BlockSum.cuh"
 #include "runtime/cuda/kernels/Library.h"
 #include "runtime/library/Summands.h"
 
 #include <cub/block/block_load.cuh>
-#include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 #include <cub/block/block_store.cuh>
 
@@ -36,19 +35,6 @@ struct Join {
   }
 };
 
-/// Call it once in a kernel.
-template <typename T>
-__device__ T blockSum(T value) {
-  using Reduce = cub::BlockReduce<T, threads>;
-  __shared__ typename Reduce::TempStorage storage;
-  __shared__ T sum;
-  value = Reduce(storage).Sum(value);
-  if (threadIdx.x == 0)
-    sum = value;
-  __syncthreads();
-  return sum;
-}
-
 template <typename T>
 __device__ T threadSum(const T *terms, int64_t begin, int64_t end) {
   T sum = 0;
@@ -65,7 +51,8 @@ __global__ void __launch_bounds__(threads)
   Interval share = blockShare(rows.live() * length, tileSize);
   if (share.size() == 0)
     return;
-  T tail = blockSum(threadSum(terms, max(share.begin, share.end / length * length), share.end));
+  T tail =
+      blockSum<threads>(threadSum(terms, max(share.begin, share.end / length * length), share.end));
   if (threadIdx.x == 0)
     tails[blockIdx.x] = tail;
 }
@@ -112,8 +99,8 @@ __global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
   if (share.size() == 0)
     return;
   int64_t rowStart = share.begin / length * length;
-  Stretch<T> carry{blockSum(tails ? threadTails(tails, size, rowStart)
-                                  : threadSum(terms, rowStart, share.begin)),
+  Stretch<T> carry{blockSum<threads>(tails ? threadTails(tails, size, rowStart)
+                                           : threadSum(terms, rowStart, share.begin)),
                    0};
 
   int64_t position = (share.begin + threadIdx.x * items) % length, stride = tileSize % length;

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "runtime/cuda/kernels/Grid.cuh"
+#include "runtime/cuda/kernels/BlockSum.cuh"
 #include "runtime/library/ScratchCarver.h"
 
-#include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
 namespace sluice::runtime::cuda {
@@ -14,7 +13,6 @@ namespace sluice::runtime::cuda {
 ///       static constexpr int perChunk;              // At most 32.
 ///       int64_t chunks() const;
 ///       uint32_t operator()(int64_t chunk) const;   // The first flag is bit 0.
-///       int64_t threadCount(Interval chunks) const; // Optional: this thread's part of a count.
 ///     };
 ///
 /// One kernel counts each block's share, and the next adds up the counts ahead of its own. Unlike
@@ -48,7 +46,7 @@ public:
     Interval share = shareOf(flags);
     if (share.size() == 0)
       return;
-    int64_t count = blockSum(threadCount(flags, share));
+    int64_t count = blockSum<threads>(threadCount(flags, share));
     if (threadIdx.x == 0)
       shareCounts[blockIdx.x] = count;
   }
@@ -59,11 +57,11 @@ public:
     if (blockIdx.x == 0)
       return 0;
     if (!isCounted)
-      return blockSum(threadCount(flags, {0, share.begin}));
+      return blockSum<threads>(threadCount(flags, {0, share.begin}));
     int64_t count = 0;
     forEachLoaded<4>(shareCounts, threadIdx.x, blockIdx.x, threads,
                      [&](int64_t, int64_t shareCount) { count += shareCount; });
-    return blockSum(count);
+    return blockSum<threads>(count);
   }
 
   /// Calls `emit(rank, position)` for each set flag, with neighbouring ranks in neighbouring
@@ -100,26 +98,11 @@ public:
 private:
   template <typename Flags>
   __device__ static int64_t threadCount(const Flags &flags, Interval chunks) {
-    if constexpr (requires { flags.threadCount(chunks); }) {
-      return flags.threadCount(chunks);
-    } else {
-      int64_t count = 0;
+    int64_t count = 0;
 #pragma unroll 4
-      for (int64_t chunk = chunks.begin + threadIdx.x; chunk < chunks.end; chunk += threads)
-        count += __popc(flags(chunk));
-      return count;
-    }
-  }
-
-  __device__ static int64_t blockSum(int64_t value) {
-    using Reduce = cub::BlockReduce<int64_t, threads>;
-    __shared__ Reduce::TempStorage storage;
-    __shared__ int64_t sum;
-    value = Reduce(storage).Sum(value);
-    if (threadIdx.x == 0)
-      sum = value;
-    __syncthreads();
-    return sum;
+    for (int64_t chunk = chunks.begin + threadIdx.x; chunk < chunks.end; chunk += threads)
+      count += __popc(flags(chunk));
+    return count;
   }
 
   unsigned blocks;

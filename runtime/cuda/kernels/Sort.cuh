@@ -62,12 +62,16 @@ struct Sort {
   /// A row of counts for each block's share of the keys, and a row of totals.
   int64_t *digitCounts;
 
-  Sort(ScratchCarver &carver, SortJob *job, int64_t capacity, const Chip &chip)
+  /// `idle` is memory that nothing else uses during the sort. It spares scratch if it is enough.
+  Sort(ScratchCarver &carver, SortJob *job, int64_t capacity, const Chip &chip,
+       int64_t *idle = nullptr, int64_t idleSize = 0)
       : job(job), capacity(capacity), isMerged(capacity <= row_sorting::mostKeysInOneRound),
         blocks(
             blocksFor(capacity, radix_sort::leastShare, chip, radix_sort::blocksPerMultiprocessor)),
-        keys(carver, capacity), values(carver, hasValues ? capacity : 0),
-        digitCounts(carver.take<int64_t>(isMerged ? 0 : (blocks + 1) * radix_sort::radix)) {}
+        keys(carver, capacity), values(carver, hasValues ? capacity : 0) {
+    int64_t counts = isMerged ? 0 : (blocks + 1) * radix_sort::radix;
+    digitCounts = counts <= idleSize ? idle : carver.take<int64_t>(counts);
+  }
 
   /// `mostKeyBits` bounds the job's, where the host knows a bound that is close.
   void record(Recorder &recorder, const Chip &chip, std::optional<int> mostKeyBits) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cuda/kernels/BlockSum.cuh"
 #include "runtime/cuda/kernels/SegmentSums.cuh"
 #include "runtime/cuda/kernels/Sort.cuh"
 
@@ -66,7 +67,7 @@ public:
   template <typename Key>
   __device__ void countShare(const Key *sorted, int64_t size) const {
     Interval share = shares.own(size);
-    int64_t count = share.end < size ? blockSum(threadCount(sorted, share)) : 0;
+    int64_t count = share.end < size ? blockSum<threads, int64_t>(threadCount(sorted, share)) : 0;
     if (threadIdx.x == 0)
       counts[blockIdx.x] = count;
   }
@@ -74,11 +75,11 @@ public:
   template <typename Key>
   __device__ int64_t endsAhead(const Key *sorted, Interval share) const {
     if (!isCounted)
-      return blockSum(threadCount(sorted, {0, share.begin}));
+      return blockSum<threads, int64_t>(threadCount(sorted, {0, share.begin}));
     int64_t count = 0;
     forEachLoaded<4>(counts, threadIdx.x, blockIdx.x, threads,
                      [&](int64_t, int64_t ofPart) { count += ofPart; });
-    return blockSum(count);
+    return blockSum<threads>(count);
   }
 
 private:
@@ -109,18 +110,6 @@ private:
           count += packs[i][j] != (j + 1 < length ? packs[i][j + 1] : next[i]);
     }
     return count;
-  }
-
-  __device__ static int64_t blockSum(int64_t value) {
-    __shared__ int64_t ofWarps[warps];
-    value = warpSum(value);
-    if (threadIdx.x % warpLanes == 0)
-      ofWarps[threadIdx.x / warpLanes] = value;
-    __syncthreads();
-    value = 0;
-    for (int64_t ofWarp : ofWarps)
-      value += ofWarp;
-    return value;
   }
 
   bool isCounted;

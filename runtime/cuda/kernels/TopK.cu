@@ -3,6 +3,7 @@
 // A block does all this alone for its rows, unless they are few and long: then blocks share each
 // row, with a kernel for each step. The device chooses, and kernels not needed return at once.
 
+#include "runtime/cuda/kernels/BlockSum.cuh"
 #include "runtime/cuda/kernels/Library.h"
 #include "runtime/cuda/kernels/RowSort.cuh"
 

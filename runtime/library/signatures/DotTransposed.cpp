@@ -19,7 +19,7 @@ Bytes bound(const ScratchQuery &query) {
 
 // (values[nnz], columns[nnz], offsets[m + 1], b[m, c]) -> (rows[k, c], ids[k], count), with
 // k = min(n, nnz); extents and checks as for `dot`. The ids are the distinct columns,
-// ascending. Sums give the same bits on every run.
+// ascending; past the count they hold garbage. Sums give the same bits on every run.
 const Registered<Signature> signature({"dot_transposed", "FllF", "Fll", 4, 2, bound});
 
 } // namespace

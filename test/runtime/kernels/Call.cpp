@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace sluice::runtime::test {
 namespace {
@@ -54,8 +55,11 @@ void Call::run(std::string_view kernel) {
 
   int64_t scratchBytes = machine.scratchBytes(kernel, {readTypes, capacities});
   int64_t guardBytes = layout == Layout::Exact ? 0 : 4096;
-  std::byte *scratch = allocatePoisoned(scratchBytes + guardBytes);
-  machine.fill(scratch, scratchPoison, scratchBytes);
+  std::byte *scratch = allocations.emplace_back(machine.allocate(scratchBytes + guardBytes)).get();
+  machine.fill(scratch + scratchBytes, poison, guardBytes);
+  // To a sanitizer, poison is as good as any value.
+  if (!std::getenv("SLUICE_TEST_RAW_SCRATCH"))
+    machine.fill(scratch, scratchPoison, scratchBytes);
   machine.run(kernel, {reads, writes, extents, scratch, errors, firstCheck});
   EXPECT_TRUE(isPoison(scratch + scratchBytes, guardBytes)) << "wrote past the scratch";
 }

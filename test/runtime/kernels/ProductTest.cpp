@@ -62,8 +62,9 @@ Product<F> reference(const Problem<F> &problem) {
   return product;
 }
 
-template <typename F>
-void run(Call &call, const Problem<F> &problem) {
+/// Returns the capacity of the ids.
+template <typename Index = int64_t, typename F>
+int64_t run(Call &call, const Problem<F> &problem) {
   const Pattern &pattern = problem.pattern;
   int64_t rows = call.extent(pattern.rows());
   int64_t columns = call.extent(pattern.columnCount);
@@ -74,12 +75,13 @@ void run(Call &call, const Problem<F> &problem) {
     return std::min(capacity, live + 100) * width;
   };
   call.read(problem.values, entries);
-  call.read(pattern.columns, entries);
-  call.read(pattern.offsets, rows + 1);
+  call.read(std::vector<Index>(pattern.columns.begin(), pattern.columns.end()), entries);
+  call.read(std::vector<Index>(pattern.offsets.begin(), pattern.offsets.end()), rows + 1);
   if (problem.form == Form::Plain) {
     call.read(problem.dense, matrixOf(pattern.columnCount, columns));
     call.write<F>(matrixOf(pattern.rows(), rows));
-    return call.run("dot");
+    call.run("dot");
+    return 0;
   }
   int64_t ids = std::min(columns, entries);
   call.read(problem.dense, matrixOf(pattern.rows(), rows));
@@ -87,6 +89,14 @@ void run(Call &call, const Problem<F> &problem) {
   call.write<int64_t>(ids);
   call.write<int64_t>(1);
   call.run("dot_transposed");
+  return ids;
+}
+
+/// Those past the count may have served as scratch.
+std::vector<int64_t> idsOf(const Call &call, int64_t capacity) {
+  std::vector<int64_t> ids = call.written<int64_t>(1, capacity);
+  ids.resize(call.writtenCount(2));
+  return ids;
 }
 
 class Dot : public KernelTest {
@@ -118,26 +128,26 @@ protected:
             width};
   }
 
-  template <typename F>
+  template <typename F, typename Index = int64_t>
   Product<F> multiply(const Problem<F> &problem) {
     Call call = newCall();
     call.withErrorRecord();
-    run(call, problem);
+    int64_t capacity = run<Index>(call, problem);
     EXPECT_EQ(call.errorRecord(), std::vector<uint64_t>(error_record::wordCount(Call::checks)));
     if (problem.form == Form::Plain)
       return {call.written<F>(0, problem.pattern.rows() * problem.width), {}};
     int64_t count = call.writtenCount(2);
-    return {call.written<F>(0, count * problem.width), call.written<int64_t>(1, count)};
+    return {call.written<F>(0, count * problem.width), idsOf(call, capacity)};
   }
 
-  template <typename F>
+  template <typename F, typename Index = int64_t>
   void check(const Problem<F> &problem) {
     SCOPED_TRACE(testing::Message()
                  << (problem.form == Form::Plain ? "plain, " : "transposed, ")
                  << problem.pattern.rows() << " x " << problem.pattern.columnCount << ", "
                  << problem.pattern.entries() << " entries, width " << problem.width << ", "
                  << sizeof(F) << " bytes");
-    Product<F> actual = multiply(problem);
+    Product<F> actual = multiply<F, Index>(problem);
     Product<F> expected = reference(problem);
     EXPECT_TRUE(same(actual.ids, expected.ids));
     EXPECT_TRUE(same(actual.rows, expected.rows));
@@ -158,16 +168,17 @@ protected:
 
         Call call = newCall();
         call.withErrorRecord();
-        run(call, exactProblem<float>(form, pattern, width));
-        using namespace error_record;
-        std::vector<uint64_t> record = call.errorRecord();
-        uint32_t check = Call::firstCheck + ownCheck;
-        EXPECT_EQ(decodeCheck(record[0]), check);
-        EXPECT_EQ(decodeNumber(record[valueWord(check)]), value);
-        EXPECT_EQ(decodeNumber(record[limitWord(check)]), limit);
+        int64_t capacity = run(call, exactProblem<float>(form, pattern, width));
+        expectFailure(call, ownCheck, value, limit);
         if (form == Form::Transposed)
-          checkIdsAreUsable(call, pattern);
+          checkIdsAreUsable(call, pattern, capacity);
       }
+    if (std::in_range<int32_t>(value)) {
+      Call narrow = newCall();
+      narrow.withErrorRecord();
+      run<int32_t>(narrow, exactProblem<float>(Form::Plain, pattern, 1));
+      expectFailure(narrow, ownCheck, value, limit);
+    }
   }
 
   void checkBadOffset(const Pattern &pattern, int64_t offset) {
@@ -179,14 +190,22 @@ protected:
   }
 
 private:
+  static void expectFailure(const Call &call, uint32_t ownCheck, int64_t value, int64_t limit) {
+    using namespace error_record;
+    std::vector<uint64_t> record = call.errorRecord();
+    uint32_t check = Call::firstCheck + ownCheck;
+    EXPECT_EQ(decodeCheck(record[0]), check);
+    EXPECT_EQ(decodeNumber(record[valueWord(check)]), value);
+    EXPECT_EQ(decodeNumber(record[limitWord(check)]), limit);
+  }
+
   /// Kernels further on still run, so even a refused call must not lead them out of bounds.
-  static void checkIdsAreUsable(const Call &call, const Pattern &pattern) {
+  static void checkIdsAreUsable(const Call &call, const Pattern &pattern, int64_t capacity) {
     int64_t count = call.writtenCount(2);
     ASSERT_GE(count, 0);
     ASSERT_LE(count, std::min(pattern.columnCount, pattern.entries()));
-    EXPECT_TRUE(std::ranges::all_of(call.written<int64_t>(1, count), [&](int64_t id) {
-      return id >= 0 && id < pattern.columnCount;
-    }));
+    EXPECT_TRUE(std::ranges::all_of(
+        idsOf(call, capacity), [&](int64_t id) { return id >= 0 && id < pattern.columnCount; }));
   }
 };
 SLUICE_IN_EVERY_SETTING(Dot);
@@ -216,6 +235,12 @@ TEST_P(Dot, EveryKindOfWidth) {
   Pattern pattern = withEntries(3000, 500);
   checkBothForms<float>(pattern, {0, 1, 2, 3, 4, 5, 8, 9, 16, 17, 31, 32, 33, 64, 132, 257});
   checkBothForms<double>(pattern, {0, 1, 2, 7, 40});
+}
+
+TEST_P(Dot, IndicesOf32Bits) {
+  for (int64_t entries : {0, 100, 9000})
+    for (int64_t width : {1, 3, 8})
+      check<float, int32_t>(exactProblem<float>(Form::Plain, withEntries(entries, 500), width));
 }
 
 TEST_P(Dot, EntriesAroundEachEdge) {
@@ -265,7 +290,7 @@ TEST_P(Dot, TransposedOverEveryWidthOfColumn) {
 }
 
 TEST_P(Dot, TransposedWithEachKindOfSortItem) {
-  for (int64_t limit : {int64_t{1000}, int64_t{1} << 40}) {
+  for (int64_t limit : {int64_t{1000}, int64_t{1} << 20, int64_t{1} << 40}) {
     Pattern pattern = withEntries(70'000, limit);
     check(exactProblem<float>(Form::Transposed, pattern, 1));
     check(exactProblem<double>(Form::Transposed, pattern, 1));
@@ -305,6 +330,7 @@ TEST_P(Dot, RefusesMalformedOffsets) {
   checkBadOffset({3, {1, 2, 4}, columns}, 1);
   checkBadOffset({3, {0, 3, 2, 4}, columns}, 2);
   checkBadOffset({3, {0, 2, 3}, columns}, 3);
+  checkBadOffset({3, {0, -2, 4}, columns}, -2);
   checkBadOffset({3, {0, 2, 9}, columns}, 9);
   checkBadOffset({3, {0, INT64_MIN, 4}, columns}, INT64_MIN);
   checkBadOffset({3, {0, INT64_MAX, 4}, columns}, INT64_MAX);
