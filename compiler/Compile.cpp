@@ -1,8 +1,10 @@
 #include "sluice/compiler.h"
 
+#include "compiler/GraphLimits.h"
 #include "compiler/Importer.h"
 #include "compiler/MemoryLimit.h"
 #include "compiler/Pipeline.h"
+#include "compiler/Stack.h"
 #include "compiler/codegen/Codegen.h"
 #include "compiler/codegen/ToLlvm.h"
 #include "compiler/explain/Explain.h"
@@ -78,7 +80,7 @@ std::optional<std::string> emitCode(ModuleOp module, Architectures architectures
     return failed(generateGpuCode()) ? std::nullopt : std::optional(program.gpu_code.front()->ptx);
   if (failed(codegen::generateHostCode(kernels, program, generateGpuCode)))
     return std::nullopt;
-  return serialize(program);
+  return serialize(program, plan);
 }
 
 std::optional<std::string> report(ModuleOp graph, ModuleOp scheduled,
@@ -87,32 +89,45 @@ std::optional<std::string> report(ModuleOp graph, ModuleOp scheduled,
   return explanation ? std::optional(render(*explanation)) : std::nullopt;
 }
 
-std::optional<std::string> run(const llvm::SourceMgr &source, MLIRContext &context,
-                               const CompileOptions &options, const Architectures &architectures) {
-  OwningOpRef<ModuleOp> module = importText(source, context);
-  if (!module)
-    return std::nullopt;
-  PassManager passes(&context);
+std::optional<std::string> compileGraph(ModuleOp module, const CompileOptions &options,
+                                        const Architectures &architectures) {
+  PassManager passes(module.getContext());
   addGraphPasses(passes);
-  if (failed(passes.run(*module)))
+  if (failed(passes.run(module)))
     return std::nullopt;
   if (options.output == Output::Graph)
-    return print(*module);
-  OwningOpRef<ModuleOp> scheduled = scheduleWithinLimit(*module, options);
+    return print(module);
+  OwningOpRef<ModuleOp> scheduled = scheduleWithinLimit(module, options);
   if (!scheduled)
     return std::nullopt;
   switch (options.output) {
   case Output::Stream:
     return print(*scheduled);
   case Output::TextExplanation:
-    return report(*module, *scheduled, explain::toText);
+    return report(module, *scheduled, explain::toText);
   case Output::JsonExplanation:
-    return report(*module, *scheduled, explain::toJson);
+    return report(module, *scheduled, explain::toJson);
   case Output::HtmlExplanation:
-    return report(*module, *scheduled, explain::toHtml);
+    return report(module, *scheduled, explain::toHtml);
   default:
     return emitCode(*scheduled, architectures, options);
   }
+}
+
+std::optional<std::string> run(const llvm::SourceMgr &source, MLIRContext &context,
+                               const CompileOptions &options, const Architectures &architectures) {
+  OwningOpRef<ModuleOp> module = importText(source, context);
+  if (!module)
+    return std::nullopt;
+  FailureOr<size_t> ops = checkGraphLimits(*module);
+  if (failed(ops))
+    return std::nullopt;
+  // Passes recurse along chains of values, and the caller's stack may be small.
+  constexpr size_t leastStack = size_t{16} << 20, stackForEachOp = 1024;
+  std::optional<std::string> output;
+  runWithStack(leastStack + *ops * stackForEachOp,
+               [&] { output = compileGraph(*module, options, architectures); });
+  return output;
 }
 
 void record(const mlir::Diagnostic &diagnostic, std::vector<Diagnostic> &messages) {

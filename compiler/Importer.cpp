@@ -1,5 +1,6 @@
 #include "compiler/Importer.h"
 
+#include "compiler/TextLimits.h"
 #include "dialects/graph/Graph.h"
 #include "dialects/stream/Stream.h"
 
@@ -108,7 +109,8 @@ void registerDialects(DialectRegistry &registry) {
 OwningOpRef<ModuleOp> importText(const llvm::SourceMgr &source, MLIRContext &context) {
   Block block;
   AsmParserState parsed;
-  if (failed(parseAsmSourceFile(source, &block, ParserConfig(&context), &parsed)))
+  if (failed(checkTextLimits(source, context)) ||
+      failed(parseAsmSourceFile(source, &block, ParserConfig(&context), &parsed)))
     return {};
   StringRef file = source.getMemoryBuffer(source.getMainFileID())->getBufferIdentifier();
   auto module = mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(

@@ -1,0 +1,119 @@
+#include "compiler/TextLimits.h"
+
+#include "compiler/Limits.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/SourceMgr.h>
+#include <mlir/IR/Diagnostics.h>
+
+using namespace mlir;
+
+namespace sluice {
+namespace {
+
+bool isInWord(char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || c == '.'; }
+
+/// The length of the string that starts the text. Constants make strings of many megabytes.
+size_t stringLength(StringRef text) {
+  for (size_t end = text.find('"', 1); end != StringRef::npos; end = text.find('"', end + 1))
+    if ((end - text.take_front(end).rtrim('\\').size()) % 2 == 0)
+      return end + 1;
+  return text.size();
+}
+
+/// Takes the first token off the text. Blanks count one by one, and a comment as one.
+StringRef takeToken(StringRef &text) {
+  size_t length = 1;
+  if (text.starts_with("\""))
+    length = stringLength(text);
+  else if (text.starts_with("//"))
+    length = text.find_first_of("\n\r");
+  else if (text.starts_with("->") || text.starts_with(">=") || text.starts_with("<="))
+    length = 2;
+  else if (text.starts_with("#") || text.starts_with("!"))
+    length = text.find_if_not([](char c) { return isInWord(c) || c == '-'; }, 1);
+  else if (isInWord(text.front()))
+    length = text.find_if_not(isInWord);
+  StringRef token = text.take_front(length);
+  text = text.drop_front(token.size());
+  return token;
+}
+
+bool isTopOp(StringRef token) {
+  return llvm::is_contained({"func.func", "module", "builtin.module"}, token.trim('"'));
+}
+
+class Scanner {
+public:
+  /// Gives the limit that the token passes, if any. `rest` follows it.
+  std::optional<std::string> scan(StringRef token, StringRef rest) {
+    size_t reached = depth;
+    if (token.size() == 1 && StringRef("([{<").contains(token)) {
+      reached = ++depth;
+    } else if (token.size() == 1 && StringRef(")]}>").contains(token)) {
+      depth -= depth > 0 ? 1 : 0;
+      if (depth == affineDepth)
+        affineStart = nullptr;
+    } else if (token.starts_with("#") || token.starts_with("!")) {
+      reached += visitAlias(token, rest);
+    } else if ((token == "affine_map" || token == "affine_set") && !affineStart &&
+               rest.ltrim().starts_with("<")) {
+      affineStart = token.data();
+      affineDepth = depth;
+    } else if (depth == 0 && isTopOp(token)) {
+      defined = nullptr;
+    }
+    if (defined)
+      defined->depth = std::max(defined->depth, reached);
+    if (reached > maxDepth)
+      return "brackets may be nested at most " + std::to_string(maxDepth) + " deep";
+    if (defined && defined->uses > maxAliasUses)
+      return "an alias may expand to at most " + std::to_string(maxAliasUses) + " others";
+    // Each operator nests the expression further, with no bracket.
+    if (affineStart && static_cast<size_t>(rest.data() - affineStart) > maxAffineMapBytes)
+      return "an affine map may take at most " + std::to_string(maxAffineMapBytes) + " bytes";
+    return std::nullopt;
+  }
+
+private:
+  struct Alias {
+    size_t depth = 0, uses = 0;
+  };
+
+  /// Gives the depth that it adds.
+  size_t visitAlias(StringRef name, StringRef rest) {
+    if (depth == 0 && rest.ltrim().starts_with("=")) {
+      defined = &aliases[name];
+      return 0;
+    }
+    Alias used = aliases.lookup(name);
+    if (defined)
+      defined->uses += used.uses + 1;
+    return used.depth;
+  }
+
+  size_t depth = 0, affineDepth = 0;
+  const char *affineStart = nullptr;
+  llvm::StringMap<Alias> aliases;
+  /// The alias whose definition is being read.
+  Alias *defined = nullptr;
+};
+
+} // namespace
+
+LogicalResult checkTextLimits(const llvm::SourceMgr &source, MLIRContext &context) {
+  const llvm::MemoryBuffer &buffer = *source.getMemoryBuffer(source.getMainFileID());
+  Scanner scanner;
+  for (StringRef rest = buffer.getBuffer(); !rest.empty();) {
+    StringRef token = takeToken(rest);
+    if (std::optional<std::string> limit = scanner.scan(token, rest)) {
+      auto [line, column] = source.getLineAndColumn(llvm::SMLoc::getFromPointer(token.data()));
+      return emitError(FileLineColLoc::get(&context, buffer.getBufferIdentifier(), line, column),
+                       *limit);
+    }
+  }
+  return success();
+}
+
+} // namespace sluice
