@@ -9,7 +9,7 @@ import scipy.io
 import scipy.sparse
 from numpy.testing import assert_array_equal
 
-from support.commands import PULL, run
+from support.commands import PULL, SPMM, run
 
 MATRIX = np.array([[0, 2, 0], [0, 0, 0], [3, 0, 4], [0, 5, 0]])
 
@@ -96,7 +96,12 @@ def test_an_unusable_array_is_named_with_the_cause(ids, message):
     assert message in error
 
 
-def test_an_archive_of_dense_arrays_is_refused(spmm):
-    np.savez("a.npz", MATRIX)
-    error = run(spmm, ["a.npz", "a.npz"], status=1).stderr
-    assert "a.npz: the archive is not a sparse matrix" in error
+def test_indices_are_narrowed_for_a_program_that_takes_32_bits():
+    argument = "%a: !graph.csr<?x?xf32>"
+    source = SPMM.read_text().replace(argument, argument + " {graph.index_type = i32}")
+    Path("narrow.mlir").write_text(source)
+    np.save("a.npy", MATRIX)
+    assert_array_equal(read_as_csr("narrow.mlir", "a.npy"), MATRIX)
+    scipy.sparse.save_npz("a.npz", scipy.sparse.csr_array(([1.0], [2**31], [0, 1]), (1, 2**32)))
+    error = run("narrow.mlir", ["a.npz", "identity.npy"], status=1).stderr
+    assert "argument 'a' has 32-bit indices, which cannot hold 2147483648" in error

@@ -1,5 +1,7 @@
 """The examples on public data sets, against SciPy."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import scipy.io
@@ -68,7 +70,18 @@ def test_the_order_of_entries_does_not_matter(spmm, shared_data, device):
     )
 
 
-def test_a_complex_matrix_is_refused(spmm, shared_data):
+def test_a_complex_matrix_is_refused_for_a_real_argument(spmm, shared_data):
     path = shared_data / "mtx" / "matrix_coordinate_complex_hermitian.mtx"
     error = run(spmm, [path, path], status=1).stderr
-    assert f"{path}: line 1: complex data is not supported" in error
+    assert error.startswith(f"sluice: error: {path}: ")
+    assert "complex128 does not convert to f32" in error
+
+
+def test_a_hermitian_matrix_agrees_with_scipy(shared_data):
+    path, kind = (
+        shared_data / "mtx" / "matrix_coordinate_complex_hermitian.mtx",
+        "tensor<?x?xcomplex<f64>>",
+    )
+    Path("echo.mlir").write_text(f"func.func @f(%x: {kind}) -> {kind} {{ return %x : {kind} }}")
+    run("echo.mlir", [path], ["x.npy"])
+    assert_array_equal(np.load("x.npy"), scipy.io.mmread(path).toarray())

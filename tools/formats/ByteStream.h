@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
@@ -17,7 +18,15 @@ public:
   /// Fills the front of its argument and returns how many bytes that took; 0 means the end.
   using Source = std::function<size_t(std::span<char>)>;
 
-  explicit ByteStream(Source source) : source(std::move(source)) {}
+  /// What is known of the number of bytes that a source has in all.
+  struct Length {
+    size_t most;
+    /// They are there, and not only claimed.
+    bool isCertain;
+  };
+
+  explicit ByteStream(Source source, Length length = {SIZE_MAX, false})
+      : source(std::move(source)), length(length) {}
 
   /// The bytes ahead: at least `count`, unless the stream ends first. Valid until the next peek
   /// or read.
@@ -26,11 +35,18 @@ public:
   /// Passes bytes that `peek` has shown.
   void skip(size_t count) { position += count; }
 
-  /// Reads `count` elements, or fewer if the stream ends first. Memory grows as data arrives, so
-  /// `count` may come from a header that lies.
+  /// Passes any bytes. False if the stream ends first.
+  bool discard(size_t count);
+
+  /// Fails at once if so many items cannot follow, each of at least `itemBytes`.
+  void requireRoomFor(size_t count, size_t itemBytes, std::string_view items) const;
+
+  /// Reads `count` elements, or fewer if the stream ends first. Memory is taken only for data that
+  /// is there, so `count` may come from a header that lies.
   template <typename T>
   std::vector<T> readUpTo(size_t count) {
-    constexpr size_t firstBatch = size_t{1} << 16;
+    // One more than is there finds the end.
+    size_t firstBatch = length.isCertain ? mostAhead() / sizeof(T) + 1 : size_t{1} << 16;
     std::vector<T> elements;
     while (elements.size() < count) {
       size_t done = elements.size();
@@ -48,8 +64,14 @@ public:
 
 private:
   size_t read(std::span<char> target);
+  size_t pull(std::span<char> target);
+  size_t mostAhead() const {
+    return length.most - std::min(length.most, pulled - buffer.size() + position);
+  }
 
   Source source;
+  Length length;
+  size_t pulled = 0;
   std::string buffer;
   size_t position = 0;
 };

@@ -1,12 +1,14 @@
 #include "tools/formats/InputFile.h"
 
 #include "tools/formats/Error.h"
+#include "tools/formats/Limits.h"
 
 #include <zlib.h>
 
 #include <cerrno>
 #include <climits>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 
 namespace sluice::formats {
@@ -27,6 +29,16 @@ size_t readSome(gzFile file, std::span<char> target) {
   return size;
 }
 
+ByteStream::Length lengthOf(gzFile file, const std::string &path) {
+  std::error_code error;
+  size_t size = std::filesystem::file_size(path, error);
+  // Files under /proc have the size 0, whatever they hold.
+  if (error || size == 0)
+    return {SIZE_MAX, false};
+  bool isPlain = gzdirect(file) != 0;
+  return {isPlain ? size : size * bestDeflateRatio, isPlain};
+}
+
 } // namespace
 
 ByteStream openFile(const std::string &path) {
@@ -34,7 +46,8 @@ ByteStream openFile(const std::string &path) {
   if (!opened)
     fail("cannot open: {}", std::strerror(errno));
   std::shared_ptr<gzFile_s> file(opened, gzclose);
-  return ByteStream([file](std::span<char> target) { return readSome(file.get(), target); });
+  return ByteStream([file](std::span<char> target) { return readSome(file.get(), target); },
+                    lengthOf(opened, path));
 }
 
 } // namespace sluice::formats

@@ -38,7 +38,12 @@ public:
 
 private:
   bool isSkew() const { return header.symmetry == Symmetry::Skew; }
-  T mirrored(T value) const { return isSkew() ? -value : value; }
+  T mirrored(T value) const {
+    if constexpr (isComplex<T>)
+      if (header.symmetry == Symmetry::Hermitian)
+        return std::conj(value);
+    return isSkew() ? -value : value;
+  }
 
   void forEachEntry(auto readEntry) {
     for (int64_t done = 0; done < header.entries; ++done) {
@@ -60,10 +65,15 @@ private:
   }
 
   T readElement() {
-    T value = header.field == Field::Pattern ? 1 : reader.number<T>("value");
-    if (std::is_integral_v<T> && isSkew() && value == std::numeric_limits<T>::min())
-      reader.reject("the negative of {} does not fit {}", value, elementName<T>());
-    return value;
+    if constexpr (isComplex<T>) {
+      auto real = reader.number<double>("real part");
+      return {real, reader.number<double>("imaginary part")};
+    } else {
+      T value = header.field == Field::Pattern ? 1 : reader.number<T>("value");
+      if (std::is_integral_v<T> && isSkew() && value == std::numeric_limits<T>::min())
+        reader.reject("the negative of {} does not fit {}", value, elementName<T>());
+      return value;
+    }
   }
 
   Value readCoordinates() {
@@ -73,8 +83,8 @@ private:
       entries.rows.push_back(readIndex("row", header.rows));
       entries.columns.push_back(readIndex("column", header.columns));
       values.push_back(readElement());
-      if (isSkew() && entries.rows.back() == entries.columns.back() && values.back() != 0)
-        reader.reject("the diagonal of a skew-symmetric matrix must be 0, got {}", values.back());
+      if (isSkew() && entries.rows.back() == entries.columns.back() && values.back() != T())
+        reader.reject("the diagonal of a skew-symmetric matrix must be 0");
     });
     if (header.symmetry != Symmetry::General) {
       checkListedOnce(entries);
@@ -101,8 +111,8 @@ private:
     auto next = values.begin();
     for (int64_t column = 0; column < size; ++column) {
       for (int64_t row = isSkew() ? column + 1 : column; row < size; ++row, ++next) {
-        matrix[row * size + column] = *next;
         matrix[column * size + row] = mirrored(*next);
+        matrix[row * size + column] = *next;
       }
     }
     return {.shape = shape, .elements = std::move(matrix)};
@@ -118,7 +128,10 @@ private:
 Value readMatrixMarket(ByteStream &stream) {
   FieldReader reader(stream);
   MatrixMarketHeader header = readMatrixMarketHeader(reader);
-  Value matrix = header.field == Field::Real       ? BodyReader<double>(reader, header).read()
+  stream.requireRoomFor(header.entries, 1, "entries");
+  Value matrix = header.field == Field::Real ? BodyReader<double>(reader, header).read()
+                 : header.field == Field::Complex
+                     ? BodyReader<std::complex<double>>(reader, header).read()
                  : header.field == Field::Unsigned ? BodyReader<uint64_t>(reader, header).read()
                                                    : BodyReader<int64_t>(reader, header).read();
   matrix.mayBeVector = true;

@@ -6,7 +6,7 @@
 namespace sluice::formats {
 
 /// Reads a coordinate file as CSR, and an array file as a dense matrix. Real values become f64,
-/// and integers i64, as do the ones of a pattern.
+/// complex ones complex128, and integers i64, as do the ones of a pattern.
 Value readMatrixMarket(ByteStream &stream);
 
 } // namespace sluice::formats

@@ -23,8 +23,6 @@ template <typename Meaning>
 Meaning readKeyword(FieldReader &reader, std::string_view what,
                     std::initializer_list<std::pair<std::string_view, Meaning>> keywords) {
   std::string word = lowerCase(reader.word(what));
-  if (word == "complex")
-    reader.reject("complex data is not supported");
   std::vector<std::string_view> known;
   for (auto [keyword, meaning] : keywords) {
     if (word == keyword)
@@ -44,13 +42,14 @@ void readBanner(FieldReader &reader, MatrixMarketHeader &header) {
   header.field = readKeyword<Field>(reader, "field",
                                     {{"real", Field::Real},
                                      {"double", Field::Real},
+                                     {"complex", Field::Complex},
                                      {"integer", Field::Integer},
                                      {"unsigned-integer", Field::Unsigned},
                                      {"pattern", Field::Pattern}});
   header.symmetry = readKeyword<Symmetry>(reader, "symmetry",
                                           {{"general", Symmetry::General},
                                            {"symmetric", Symmetry::Symmetric},
-                                           {"hermitian", Symmetry::Symmetric},
+                                           {"hermitian", Symmetry::Hermitian},
                                            {"skew-symmetric", Symmetry::Skew}});
   reader.endLine();
   if (header.field == Field::Pattern && header.layout == Layout::Array)

@@ -9,8 +9,8 @@ namespace sluice::formats {
 /// The banner and the size line of a Matrix Market file.
 struct MatrixMarketHeader {
   enum class Layout { Coordinate, Array };
-  enum class Field { Real, Integer, Unsigned, Pattern };
-  enum class Symmetry { General, Symmetric, Skew };
+  enum class Field { Real, Complex, Integer, Unsigned, Pattern };
+  enum class Symmetry { General, Symmetric, Hermitian, Skew };
 
   Layout layout;
   Field field;

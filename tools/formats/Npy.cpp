@@ -13,6 +13,7 @@ constexpr char unicodeKind = 'U';
 
 template <typename T>
 std::vector<T> readData(ByteStream &stream, size_t count, bool swapped) {
+  stream.requireRoomFor(count, sizeof(T), "elements");
   std::vector<T> data = stream.readUpTo<T>(count);
   if (data.size() < count)
     fail("the header claims {} elements, but the data ends after {}", count, data.size());

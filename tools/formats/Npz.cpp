@@ -3,6 +3,7 @@
 #include "tools/formats/Coordinates.h"
 #include "tools/formats/ElementConversion.h"
 #include "tools/formats/Error.h"
+#include "tools/formats/Limits.h"
 #include "tools/formats/Npy.h"
 #include "tools/formats/Zip.h"
 
@@ -17,7 +18,7 @@ using Indices = std::vector<int64_t>;
 std::string memberName(std::string_view array) { return fmt::format("{}.npy", array); }
 
 auto readMember(const ZipReader &archive, std::string_view array, auto read) {
-  return withContext(fmt::format("array '{}'", array), [&] {
+  return withContext("array " + excerpt(array), [&] {
     ByteStream stream = archive.open(memberName(array));
     return read(stream);
   });
@@ -38,6 +39,8 @@ Shape readShape(ByteStream &stream) {
   Shape shape = readIntegers(stream);
   if (shape.empty() || std::ranges::min(shape) < 0)
     fail("expected one or more sizes, none of them negative");
+  if (shape.size() > maxRank)
+    fail("the value has more than {} axes", maxRank);
   return shape;
 }
 
@@ -103,6 +106,15 @@ Value readRowSparse(const ZipReader &archive, const Shape &shape) {
   return {Storage::RowSparse, shape, std::move(rows.elements), std::move(ids)};
 }
 
+Value readSparse(const ZipReader &archive) {
+  std::string format = readMember(archive, "format", readNpyText);
+  if (format != "csr" && format != "csc" && format != "coo" && format != "rsp")
+    fail("the sparse format {} is not supported; save the matrix as CSR, CSC or COO",
+         excerpt(format));
+  Shape shape = readMember(archive, "shape", readShape);
+  return format == "rsp" ? readRowSparse(archive, shape) : readMatrix(archive, format, shape);
+}
+
 ZipMember arrayMember(std::string_view array, const Elements &elements, const Shape &shape) {
   std::string content = npyHeaderFor(elements, shape);
   content += bytesOf(elements);
@@ -115,17 +127,23 @@ ZipMember integersMember(std::string_view array, const Indices &integers) {
 
 } // namespace
 
-Value readNpz(ByteStream &stream) {
+NamedValues readNpz(ByteStream &stream, const Choice &choose) {
   ZipReader archive(stream);
-  if (!archive.contains(memberName("format")))
-    fail("the archive is not a sparse matrix: it has no array 'format'; save a sparse matrix with "
-         "scipy.sparse.save_npz, and a dense array with numpy.save");
-  std::string format = readMember(archive, "format", readNpyText);
-  if (format != "csr" && format != "csc" && format != "coo" && format != "rsp")
-    fail("the sparse format {} is not supported; save the matrix as CSR, CSC or COO",
-         excerpt(format));
-  Shape shape = readMember(archive, "shape", readShape);
-  return format == "rsp" ? readRowSparse(archive, shape) : readMatrix(archive, format, shape);
+  NamedValues values;
+  if (archive.contains(memberName("format"))) {
+    values[""] = readSparse(archive);
+    return values;
+  }
+  constexpr std::string_view suffix = ".npy";
+  Names all;
+  for (const std::string &name : archive.names())
+    if (name.ends_with(suffix) && name != suffix)
+      all.insert(name.substr(0, name.size() - suffix.size()));
+  if (all.empty())
+    fail("the zip archive holds no .npy array; save a PyTorch checkpoint as safetensors");
+  for (const std::string &name : choose(all))
+    values[name] = readMember(archive, name, readNpy);
+  return values;
 }
 
 std::string encodeNpz(const Value &value) {

@@ -7,8 +7,9 @@
 
 namespace sluice::formats {
 
-/// Reads a SciPy matrix (CSR, CSC or COO) as CSR, or a row-sparse value.
-Value readNpz(ByteStream &stream);
+/// Reads a SciPy matrix (CSR, CSC or COO) as CSR, or a row-sparse value, either with an empty name.
+/// Of any other archive it reads the chosen arrays.
+NamedValues readNpz(ByteStream &stream, const Choice &choose);
 
 /// The bytes of the .npz file for a sparse value.
 std::string encodeNpz(const Value &value);

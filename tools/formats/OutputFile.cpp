@@ -70,22 +70,9 @@ struct Destination {
     require(access(folderOf(path).c_str(), W_OK) == 0);
   }
 
-  void replace(Pieces pieces) const {
+  fs::path draftPath() const {
     std::random_device random;
-    fs::path temporary = folderOf(path) / fmt::format(".sluice-{:08x}{:08x}", random(), random());
-    auto stream = openStream(temporary, "wbx");
-    try {
-      // Some file systems keep no permissions, which is no reason to fail.
-      std::error_code ignored;
-      if (fs::exists(status))
-        fs::permissions(temporary, status.permissions(), ignored);
-      writePieces(stream.get(), pieces);
-      require(fsync(fileno(stream.get())) == 0);
-      require(std::rename(temporary.c_str(), path.c_str()) == 0);
-    } catch (...) {
-      unlink(temporary.c_str());
-      throw;
-    }
+    return folderOf(path) / fmt::format(".sluice-{:08x}{:08x}", random(), random());
   }
 
   fs::path path;
@@ -105,18 +92,43 @@ bool isStandardOutput(const std::string &path) {
          named.st_dev == output.st_dev && named.st_ino == output.st_ino && !S_ISCHR(named.st_mode);
 }
 
-void writeFile(const std::string &path, Pieces pieces) {
+OutputFiles::~OutputFiles() {
+  for (const Draft &draft : drafts)
+    unlink(draft.path.c_str());
+}
+
+void OutputFiles::write(const std::string &path, Pieces pieces) {
   checkWritable(path);
   withContext(path, [&] {
-    Destination destination(path);
     // Opening it again would lose its position, and with that what has been written so far.
     if (isStandardOutput(path))
-      writePieces(stdout, pieces);
-    else if (destination.isReplaceable())
-      destination.replace(pieces);
-    else
-      writePieces(openStream(destination.path, "wb").get(), pieces);
+      return writePieces(stdout, pieces);
+    Destination destination(path);
+    if (!destination.isReplaceable())
+      return writePieces(openStream(destination.path, "wb").get(), pieces);
+    fs::path draft = destination.draftPath();
+    auto stream = openStream(draft, "wbx");
+    drafts.push_back({draft, destination.path});
+    // Some file systems keep no permissions, which is no reason to fail.
+    std::error_code ignored;
+    if (fs::exists(destination.status))
+      fs::permissions(draft, destination.status.permissions(), ignored);
+    writePieces(stream.get(), pieces);
+    require(fsync(fileno(stream.get())) == 0);
   });
+}
+
+void OutputFiles::commit() {
+  for (const Draft &draft : drafts)
+    withContext(draft.target,
+                [&] { require(std::rename(draft.path.c_str(), draft.target.c_str()) == 0); });
+  drafts.clear();
+}
+
+void writeFile(const std::string &path, Pieces pieces) {
+  OutputFiles files;
+  files.write(path, pieces);
+  files.commit();
 }
 
 } // namespace sluice::formats

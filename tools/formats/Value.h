@@ -4,6 +4,9 @@
 #include "tools/formats/Shape.h"
 
 #include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,6 +39,11 @@ struct Value {
   /// The shape of `elements`.
   Shape storedShape() const;
 };
+
+using Names = std::set<std::string>;
+using NamedValues = std::map<std::string, Value>;
+/// Picks what to read from a file that holds values of these names.
+using Choice = std::function<Names(const Names &all)>;
 
 /// Such as "f32[3]" or "csr f32[?, 127]".
 std::string describe(const ValueType &type);

@@ -1,6 +1,7 @@
 #include "tools/formats/Zip.h"
 
 #include "tools/formats/Error.h"
+#include "tools/formats/Limits.h"
 
 #include <zip.h>
 
@@ -68,18 +69,30 @@ bool ZipReader::contains(const std::string &name) const {
   return zip_name_locate(archive.get(), name.c_str(), 0) >= 0;
 }
 
+std::vector<std::string> ZipReader::names() const {
+  std::vector<std::string> all;
+  for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index)
+    if (const char *name = zip_get_name(archive.get(), index, 0))
+      all.emplace_back(name);
+  return all;
+}
+
 ByteStream ZipReader::open(const std::string &name) const {
   if (!contains(name))
     fail("missing from the archive");
   zip_file_t *opened = zip_fopen(archive.get(), name.c_str(), 0);
   require(opened != nullptr, archive);
   std::shared_ptr<zip_file_t> file(opened, zip_fclose);
-  return ByteStream([file](std::span<char> target) -> size_t {
+  zip_stat_t status;
+  require(zip_stat(archive.get(), name.c_str(), 0, &status) == 0, archive);
+  auto readSome = [file](std::span<char> target) -> size_t {
     zip_int64_t size = zip_fread(file.get(), target.data(), target.size());
     if (size < 0)
       fail("the data is damaged: {}", zip_file_strerror(file.get()));
     return size;
-  });
+  };
+  return ByteStream(readSome,
+                    {std::min<size_t>(status.size, bytes.size() * bestDeflateRatio), false});
 }
 
 std::string encodeZip(std::span<const ZipMember> members) {

@@ -20,6 +20,7 @@ public:
   explicit ZipReader(ByteStream &stream);
 
   bool contains(const std::string &name) const;
+  std::vector<std::string> names() const;
 
   /// The stream must not outlive the reader.
   ByteStream open(const std::string &name) const;

@@ -1,6 +1,7 @@
 #include "tools/sluice/BenchCommand.h"
 
 #include "tools/formats/OutputFile.h"
+#include "tools/sluice/Steps.h"
 #include "tools/sluice/TimingReports.h"
 
 #include <algorithm>
@@ -17,12 +18,12 @@ constexpr int64_t mostProfiledSteps = 15;
 
 std::vector<double> timeSteps(Execution &execution, int64_t steps) {
   std::vector<double> times;
-  for (int64_t step = 0; step < steps; ++step) {
+  repeatSteps(steps, [&] {
     auto start = std::chrono::steady_clock::now();
-    execution.run(1);
+    execution.step();
     std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
     times.push_back(time.count());
-  }
+  });
   return times;
 }
 
@@ -35,7 +36,7 @@ void BenchCommand::execute() const {
   std::unique_ptr<Execution> execution = job.start();
   timeSteps(*execution, warmUpSteps);
   std::vector<double> times = timeSteps(*execution, steps);
-  std::vector<Profile> profiles(std::min(steps, mostProfiledSteps));
+  std::vector<Profile> profiles(std::min(std::ssize(times), mostProfiledSteps));
   std::ranges::generate(profiles, [&] { return execution->profile(); });
 
   Timings timings(deviceName(execution->device), std::move(times), profiles);

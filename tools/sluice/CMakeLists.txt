@@ -17,6 +17,7 @@ add_executable(sluice
   RunCommand.cpp
   RuntimeApi.cpp
   Signature.cpp
+  Steps.cpp
   Summary.cpp
   TimingReports.cpp
   Timings.cpp)

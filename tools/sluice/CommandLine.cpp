@@ -149,8 +149,11 @@ void addInputFlags(CLI::App &command, JobFlags &flags) {
   addFlag(command, "--device", "auto|cpu|cuda[:N]", "Where to run (default: GPU 0, else the CPU)",
           [&](const std::string &name) { flags.device = parseDevice(name); });
   addRepeatedFlag(command, "--input",
-                  "An argument: .npy, sparse .npz, Matrix Market, or a scalar's value",
+                  "An argument: .npy, .npz, safetensors, Matrix Market, or a scalar's value",
                   flags.inputs);
+  addRepeatedFlag(command, "--weights", "A safetensors or .npz file of arguments, by their names",
+                  flags.weights)
+      ->type_name("PATH");
 }
 
 /// Adds the schedule's flags, which a .slx file cannot follow.

@@ -19,7 +19,7 @@ public:
   /// Uploads an argument. Call it for each one, in order.
   void bind(const Parameter &argument, const formats::Value &value);
 
-  void run(int64_t steps);
+  void step();
 
   /// Runs one step, and times each kernel.
   Profile profile();

@@ -37,14 +37,19 @@ Program build(const ProgramFile &file, CompileOptions options, DLDevice device) 
 
 formats::Value readInput(const Parameter &argument, const std::string &path) {
   std::error_code ignored;
-  if (argument.type.shape.empty() && !std::filesystem::exists(path, ignored))
+  if (std::filesystem::exists(path, ignored))
+    return formats::readValue(path, argument.name);
+  if (argument.type.shape.empty())
     if (std::optional<formats::Value> literal = parseLiteral(path, argument.type.element))
       return std::move(*literal);
+  for (size_t colon = 0; (colon = path.find(':', colon + 1)) != std::string::npos;)
+    if (std::filesystem::exists(path.substr(0, colon), ignored))
+      return formats::readValue(path.substr(0, colon), path.substr(colon + 1), /*isRequired=*/true);
   return formats::readValue(path);
 }
 
-void bindFile(Execution &execution, const Parameter &argument, const std::string &path) {
-  formats::Value value = readInput(argument, path);
+void bindValue(Execution &execution, const Parameter &argument, const std::string &path,
+               formats::Value value) {
   withContext(path, [&] {
     execution.bind(argument, convertToArgument(std::move(value), argument.name, argument.type));
   });
@@ -55,14 +60,29 @@ void bindFile(Execution &execution, const Parameter &argument, const std::string
 Job::Job(const JobFlags &flags)
     : flags(flags), file(open(flags)),
       device(flags.adversarySeed != 0 ? cpu : chooseDevice(flags.device)),
-      program(build(file, flags.options, device)), signature(*program),
-      inputPaths(assignInputs(flags.inputs, signature)) {}
+      program(build(file, flags.options, device)), signature(*program) {
+  formats::Names arguments, found;
+  for (const Parameter &argument : signature.arguments)
+    arguments.insert(argument.name);
+  for (const std::string &path : flags.weights)
+    for (auto &[name, value] : formats::readValues(path, arguments)) {
+      if (!found.insert(name).second)
+        fail("{}: the tensor '{}' is in {} too", path, name, weights[name].path);
+      weights[name] = {path, std::move(value)};
+    }
+  inputPaths = assignInputs(flags.inputs, signature, found);
+}
 
-std::unique_ptr<Execution> Job::start() const {
+std::unique_ptr<Execution> Job::start() {
   auto execution = std::make_unique<Execution>(
       createContext(program, device, /*mayUseCpu=*/!flags.device, flags.adversarySeed));
   for (const Parameter &argument : signature.arguments)
-    bindFile(*execution, argument, inputPaths[argument.index]);
+    if (const std::string &path = inputPaths[argument.index]; !path.empty())
+      bindValue(*execution, argument, path, readInput(argument, path));
+    else
+      bindValue(*execution, argument, weights[argument.name].path,
+                std::move(weights[argument.name].value));
+  weights.clear();
   return execution;
 }
 

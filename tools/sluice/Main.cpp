@@ -1,5 +1,6 @@
 #include "tools/sluice/CommandLine.h"
 #include "tools/sluice/Errors.h"
+#include "tools/sluice/Steps.h"
 
 #include <cerrno>
 #include <csignal>
@@ -21,6 +22,7 @@ ExitStatus runReportingErrors(int argc, char **argv) {
     runCommandLine(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
       fail("cannot write to standard output: {}", std::strerror(errno));
+    exitIfInterrupted();
     return ExitStatus::Done;
   } catch (const UsageError &error) {
     return report(ExitStatus::BadUsage, error.what());

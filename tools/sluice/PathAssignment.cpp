@@ -15,8 +15,8 @@ enum class Role { Input, Output };
 
 class Assignment {
 public:
-  Assignment(Role role, std::span<const Parameter> parameters)
-      : role(role), parameters(parameters), paths(parameters.size()) {}
+  Assignment(Role role, std::span<const Parameter> parameters, formats::Names weights = {})
+      : role(role), parameters(parameters), weights(std::move(weights)), paths(parameters.size()) {}
 
   std::vector<std::string> assign(std::span<const std::string> flags) {
     std::vector<std::string> unnamed;
@@ -32,6 +32,8 @@ public:
 
 private:
   std::string_view noun() const { return role == Role::Input ? "input" : "output"; }
+
+  bool isOpen(size_t i) const { return paths[i].empty() && !weights.contains(parameters[i].name); }
 
   [[noreturn]] void reject(std::string message) const {
     message += role == Role::Input ? "\nthe program takes:" : "\nthe program gives:";
@@ -66,7 +68,7 @@ private:
 
   void assignByPosition(const std::string &path) {
     for (size_t i = 0; i < paths.size(); ++i) {
-      if (paths[i].empty() && (role == Role::Input || !parameters[i].isState)) {
+      if (isOpen(i) && (role == Role::Input || !parameters[i].isState)) {
         paths[i] = path;
         return;
       }
@@ -81,7 +83,7 @@ private:
   void checkComplete() const {
     std::vector<std::string> missing;
     for (size_t i = 0; i < paths.size(); ++i)
-      if (paths[i].empty())
+      if (isOpen(i))
         missing.push_back(parameters[i].name);
     if (!missing.empty())
       reject(fmt::format("missing --input for '{}'", fmt::join(missing, "', '")));
@@ -89,6 +91,7 @@ private:
 
   Role role;
   std::span<const Parameter> parameters;
+  formats::Names weights;
   std::vector<std::string> paths;
 };
 
@@ -108,8 +111,8 @@ void checkDistinct(std::span<const std::string> paths) {
 } // namespace
 
 std::vector<std::string> assignInputs(std::span<const std::string> flags,
-                                      const Signature &signature) {
-  return Assignment(Role::Input, signature.arguments).assign(flags);
+                                      const Signature &signature, const formats::Names &weights) {
+  return Assignment(Role::Input, signature.arguments, weights).assign(flags);
 }
 
 std::vector<std::string> assignOutputs(std::span<const std::string> flags,

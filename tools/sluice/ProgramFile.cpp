@@ -32,6 +32,10 @@ std::string readProgram(const std::string &path) {
   std::string_view start = stream.peek(enoughToTell);
   if (!isOnnx(path) && !hasProgramMagic(start) && start.find('\0') != std::string_view::npos)
     fail("neither MLIR text nor a .slx file");
+  // Protobuf and FlatBuffers both stop there.
+  if (std::error_code error; (isOnnx(path) || hasProgramMagic(start)) &&
+                             std::filesystem::file_size(path, error) > INT32_MAX && !error)
+    fail("a .onnx or .slx file must be under 2 GiB");
   std::vector<char> bytes = stream.readUpTo<char>(SIZE_MAX);
   return {bytes.begin(), bytes.end()};
 }

@@ -4,6 +4,7 @@
 #include "tools/formats/ValueFile.h"
 #include "tools/sluice/Errors.h"
 #include "tools/sluice/PathAssignment.h"
+#include "tools/sluice/Steps.h"
 #include "tools/sluice/Summary.h"
 
 #include <algorithm>
@@ -16,19 +17,21 @@ namespace {
 /// Returns the line that reports the run.
 std::string runTimed(Execution &execution, int64_t steps) {
   auto start = std::chrono::steady_clock::now();
-  execution.run(steps);
+  int64_t done = repeatSteps(steps, [&] { execution.step(); });
   std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   double seconds = elapsed.count();
-  return fmt::format("ran {} on {} in {:.2f} {}\n", counted(steps, "step"),
+  return fmt::format("ran {}{} on {} in {:.2f} {}\n",
+                     done < steps ? fmt::format("{} of ", done) : "", counted(steps, "step"),
                      deviceName(execution.device), seconds < 1 ? 1000 * seconds : seconds,
                      seconds < 1 ? "ms" : "s");
 }
 
 /// Saves the value if it has a path, and returns the line that summarizes it.
-std::string collect(Execution &execution, const Parameter &output, const std::string &path) {
+std::string collect(Execution &execution, const Parameter &output, formats::OutputFiles &files,
+                    const std::string &path) {
   formats::Value value = execution.fetch(output);
   if (!path.empty())
-    formats::writeValue(path, value);
+    formats::writeValue(files, path, value);
   return fmt::format("{}{}: {}\n", output.name, output.isState ? " (state)" : "", summarize(value));
 }
 
@@ -43,8 +46,10 @@ void RunCommand::execute() const {
 
   std::unique_ptr<Execution> execution = job.start();
   std::string report = runTimed(*execution, steps);
+  formats::OutputFiles files;
   for (size_t i = 0; i < outputPaths.size(); ++i)
-    report += collect(*execution, job.signature.outputs[i], outputPaths[i]);
+    report += collect(*execution, job.signature.outputs[i], files, outputPaths[i]);
+  files.commit();
 
   bool isOutputTaken = std::ranges::any_of(outputPaths, formats::isStandardOutput);
   std::fputs(report.c_str(), isOutputTaken ? stderr : stdout);

@@ -63,7 +63,7 @@ TEST(MatrixMarket, AcceptsFreeFormText) {
 TEST(MatrixMarket, SaysWhyAndWhereItRefusesAFile) {
   std::string general = "coordinate real general\n";
   const Refusal refusals[] = {
-      {"coordinate complex general\n", "line 1: complex data is not supported"},
+      {"coordinate complex general\n1 1 1\n1 1 2\n", "line 3: the imaginary part is missing"},
       {"sparse real general\n", "the format must be one of coordinate, array; got 'sparse'"},
       {"array pattern general\n", "an array cannot be a pattern"},
       {general, "the file ends before the line with its sizes"},
@@ -80,7 +80,7 @@ TEST(MatrixMarket, SaysWhyAndWhereItRefusesAFile) {
       {"array real general\n9999999999 9999999999\n", "is too large"},
       {"coordinate real symmetric\n2 3 0\n", "must be square, got 2 x 3"},
       {"coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n", "both (2, 1) and (1, 2)"},
-      {"coordinate real skew-symmetric\n2 2 1\n1 1 3\n", "must be 0, got 3"},
+      {"coordinate real skew-symmetric\n2 2 1\n1 1 3\n", "line 3: the diagonal of a skew"},
       {"coordinate integer general\n1 1 2\n1 1 9223372036854775807\n1 1 1\n", "does not fit i64"},
   };
   for (const Refusal &refusal : refusals)

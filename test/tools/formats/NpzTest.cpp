@@ -27,7 +27,7 @@ std::string csrArchive(Arrays changed = {}) {
 
 Value read(const std::string &bytes) {
   ByteStream stream = streamOf(bytes);
-  return readNpz(stream);
+  return readNpz(stream, std::identity()).at("");
 }
 
 TEST(Npz, ReadsEachOfSciPysLayoutsAsSortedCsr) {
@@ -74,7 +74,7 @@ TEST(Npz, SaysWhyItRefusesAFile) {
       {archiveOf("bsr", {}), "the sparse format 'bsr' is not supported"},
       {archiveOf("rsp", {{"shape", {4}}, {"values", {1, 2}}, {"ids", {2, 2}}}), "ids must ascend"},
       {archiveOf("rsp", {{"shape", {4, 2}}, {"values", {1}}}), "does not hold rows"},
-      {encodeZip(std::vector<ZipMember>{{"arr_0.npy", ""}}), "not a sparse matrix"},
+      {encodeZip(std::vector<ZipMember>{{"data.pkl", ""}}), "holds no .npy array"},
       {csrArchive().substr(0, 300), "the zip archive is damaged or cut short"},
   };
   for (const Refusal &refusal : refusals)
@@ -86,9 +86,10 @@ TEST(Npz, NoDamagedByteGivesWrongValues) {
   for (size_t i = 0; i < intact.size(); ++i) {
     std::string damaged = intact;
     damaged[i] ^= 0x41;
-    Value matrix;
-    if (errorOf([&] { matrix = read(damaged); }).empty())
-      EXPECT_EQ(encodeNpz(matrix), encodeNpz(read(intact))) << i;
+    ByteStream stream = streamOf(damaged);
+    NamedValues values;
+    if (errorOf([&] { values = readNpz(stream, std::identity()); }).empty() && values.contains(""))
+      EXPECT_EQ(encodeNpz(values[""]), encodeNpz(read(intact))) << i;
   }
 }
 

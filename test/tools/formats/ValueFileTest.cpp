@@ -13,6 +13,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+void save(const std::string &path, const Value &value) {
+  OutputFiles files;
+  writeValue(files, path, value);
+  files.commit();
+}
+
 class ValueFile : public testing::Test {
 protected:
   void SetUp() override { ASSERT_NE(mkdtemp(folder.data()), nullptr); }
@@ -25,8 +31,8 @@ protected:
 };
 
 TEST_F(ValueFile, TheContentDecidesTheFormat) {
-  writeValue(path("dense.mtx"), pair);
-  writeValue(path("sparse.npy"), {Storage::RowSparse, {5}, std::vector<float>{1}, {4}});
+  save(path("dense.mtx"), pair);
+  save(path("sparse.npy"), {Storage::RowSparse, {5}, std::vector<float>{1}, {4}});
   writeFile(path("text.npz"), {"%%MatrixMarket matrix ", "array real general\n1 1\n3\n"});
   EXPECT_EQ(describe(readValue(path("dense.mtx")).type()), "f32[2]");
   EXPECT_EQ(describe(readValue(path("sparse.npy")).type()), "row-sparse f32[5]");
@@ -36,7 +42,7 @@ TEST_F(ValueFile, TheContentDecidesTheFormat) {
 TEST_F(ValueFile, AReadErrorNamesTheFileAndTheCause) {
   const Refusal refusals[] = {
       {"", "the file is empty"},
-      {"1,2\n", "not a .npy, sparse .npz or Matrix Market file: it starts with '1,2\\x0a'"},
+      {"1,2\n", "not a .npy, .npz, safetensors or Matrix Market file: it starts with '1,2\\x0a'"},
       {"\x1f\x8b\x08", "the gzip data is cut short"},
   };
   for (const Refusal &refusal : refusals) {
@@ -49,20 +55,20 @@ TEST_F(ValueFile, AReadErrorNamesTheFileAndTheCause) {
 }
 
 TEST_F(ValueFile, AWriteErrorNamesTheFileAndTheCause) {
-  EXPECT_EQ(errorOf([&] { writeValue(folder, pair); }), folder + ": cannot write: it is a folder");
-  EXPECT_THAT(errorOf([&] { writeValue(path("none/out.npy"), pair); }),
+  EXPECT_EQ(errorOf([&] { save(folder, pair); }), folder + ": cannot write: it is a folder");
+  EXPECT_THAT(errorOf([&] { save(path("none/out.npy"), pair); }),
               HasSubstr("out.npy: cannot write: there is no folder"));
 }
 
 TEST_F(ValueFile, AFailedWriteLeavesOnlyTheEarlierFile) {
-  writeValue(path("w.npy"), pair);
+  save(path("w.npy"), pair);
   rlimit original;
   ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &original), 0);
   rlimit tight = {1000, original.rlim_max};
   auto handler = std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &tight);
-  std::string error = errorOf(
-      [&] { writeValue(path("w.npy"), {Storage::Dense, {1000}, std::vector<float>(1000)}); });
+  std::string error =
+      errorOf([&] { save(path("w.npy"), {Storage::Dense, {1000}, std::vector<float>(1000)}); });
   setrlimit(RLIMIT_FSIZE, &original);
   std::signal(SIGXFSZ, handler);
 
@@ -76,7 +82,7 @@ TEST_F(ValueFile, ReplacingAFileKeepsItsLinksAndPermissions) {
   writeFile(path("target"), {"old"});
   fs::permissions(path("target"), ownerOnly);
   fs::create_symlink("target", path("link"));
-  writeValue(path("link"), pair);
+  save(path("link"), pair);
   EXPECT_TRUE(fs::is_symlink(path("link")));
   EXPECT_EQ(fs::status(path("target")).permissions(), ownerOnly);
   EXPECT_THAT(elementsOf<float>(readValue(path("target"))), ElementsAre(1, 2));
