@@ -28,5 +28,6 @@ if(SLUICE_COMPILER)
   target_compile_options(sluice-builder-test PRIVATE -O0)
   target_compile_definitions(sluice-builder-test PRIVATE
     SLUICE_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+  add_subdirectory(fuzz)
   configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 endif()

@@ -1,6 +1,7 @@
 #include "compiler/cache/CacheKey.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Support/BLAKE3.h>
 #include <llvm/TargetParser/Host.h>
 

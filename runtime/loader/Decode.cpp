@@ -36,7 +36,9 @@ Plan decode(std::span<const std::byte> file) {
   const auto *first = reinterpret_cast<const uint8_t *>(body.data());
   std::vector<uint8_t> aligned(first, first + body.size());
 
-  flatbuffers::Verifier verifier(aligned.data(), aligned.size());
+  // Each table takes 4 bytes or more. Sharing them would let a small file unpack to any size.
+  constexpr flatbuffers::uoffset_t deepest = 64;
+  flatbuffers::Verifier verifier(aligned.data(), aligned.size(), deepest, aligned.size() / 4);
   if (!format::VerifyProgramBuffer(verifier))
     fail(SLUICE_INVALID_PROGRAM, "damaged .slx file: the FlatBuffer is malformed");
   Plan plan;
