@@ -25,12 +25,12 @@ SmallVector<Thrift> ladderFor(std::optional<int64_t> limit) {
   return ladder;
 }
 
-void reportExcess(func::FuncOp plan, const Footprint &footprint, int64_t limit) {
-  InFlightDiagnostic error = emitError(plan.getLoc(), "a step needs at least ")
-                             << footprint.leastBytes << " bytes on the device, but the limit is "
-                             << limit;
+void nameLargest(const Footprint &footprint, InFlightDiagnostic &diagnostic) {
   for (const Footprint::Buffer &buffer : ArrayRef(footprint.buffers).take_front(buffersToName))
-    error.attachNote(buffer.op->getLoc()) << buffer.leastBytes << " bytes are needed here";
+    if (buffer.mostBytes > 0)
+      diagnostic.attachNote(buffer.op->getLoc())
+          << (buffer.leastBytes < buffer.mostBytes ? "up to " : "") << buffer.mostBytes
+          << " bytes are needed here";
 }
 
 } // namespace
@@ -51,11 +51,18 @@ OwningOpRef<ModuleOp> scheduleWithinLimit(ModuleOp graph, const CompileOptions &
         (!footprint.isPartial || thrift.reusesAcrossStreams))
       return module;
   }
+  // The scratch that a library kernel takes within its bound is known only where it runs.
   Footprint footprint(planOf(*module));
-  if (footprint.leastBytes <= *options.memoryLimit)
-    return module;
-  reportExcess(planOf(*module), footprint, *options.memoryLimit);
-  return {};
+  Location plan = planOf(*module).getLoc();
+  bool mayFit = footprint.leastBytes <= *options.memoryLimit;
+  InFlightDiagnostic diagnostic =
+      mayFit ? emitWarning(plan, "with the scratch of library kernels, a step may need up to ")
+                   << footprint.mostBytes
+             : emitError(plan, "a step needs at least ") << footprint.leastBytes;
+  diagnostic << " bytes on the device, but the limit is " << *options.memoryLimit
+             << (mayFit ? "; a call that does not fit will be refused" : "");
+  nameLargest(footprint, diagnostic);
+  return mayFit ? std::move(module) : nullptr;
 }
 
 } // namespace sluice

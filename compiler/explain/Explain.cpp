@@ -103,6 +103,17 @@ private:
 void collectMemory(func::FuncOp plan, Explanation &explanation) {
   if (Footprint footprint(plan); !footprint.isPartial)
     explanation.peakBytes = footprint.mostBytes;
+  Sizes sizes(plan.front());
+  // A guest that finds no room in a result makes its slot grow.
+  DenseMap<Value, Value> mostElements;
+  plan.walk([&](Operation *op) {
+    if (isa<stream::SlotOp, stream::OutputOp>(op))
+      mostElements[op->getResult(0)] = op->getOperand(0);
+  });
+  for (auto guest : plan.getOps<stream::GuestOp>()) {
+    Value &most = mostElements[guest.getSlot()];
+    most = sizes.max(most, guest.getSize());
+  }
   SizePrinter printer(plan);
   plan.walk([&](Operation *op) {
     if (!isa<stream::SlotOp, stream::OutputOp>(op))
@@ -111,7 +122,7 @@ void collectMemory(func::FuncOp plan, Explanation &explanation) {
     if (!type.getHost())
       explanation.buffers.push_back({positionOf(op->getLoc()), isa<stream::OutputOp>(op),
                                      llvm::to_underlying(type.getPlace()),
-                                     printer.print(op->getOperand(0), type.getElementBytes())});
+                                     printer.print(mostElements.at(op->getResult(0)), type.getElementBytes())});
   });
 }
 

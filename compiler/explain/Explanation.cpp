@@ -46,7 +46,7 @@ std::string Explanation::summarize() const {
 
 std::string Explanation::describePeak() const {
   return peakBytes ? "at most " + counted(*peakBytes, "byte")
-                   : "the sum of these buffers, whose sizes depend on the call";
+                   : "at most the sum of these buffers, whose sizes depend on the call";
 }
 
 std::string laneName(int32_t stream) {

@@ -10,6 +10,6 @@ namespace sluice {
 format::ProgramT writePlan(mlir::func::FuncOp plan, llvm::ArrayRef<mlir::func::FuncOp> kernels);
 
 /// The bytes of the .slx file.
-std::string serialize(const format::ProgramT &program);
+std::optional<std::string> serialize(format::ProgramT &program, mlir::func::FuncOp plan);
 
 } // namespace sluice

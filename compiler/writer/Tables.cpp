@@ -100,11 +100,17 @@ format::BufferT Tables::describeBuffer(Operation *op) {
     entry.bytes = bytes(op->getResult(0), op->getOperand(0));
     entry.location = spell(op->getLoc());
   }
+  if (auto guest = dyn_cast<stream::GuestOp>(op)) {
+    entry.kind = format::BufferKind::Guest;
+    entry.slot = buffer(guest.getSlot());
+    for (Value output : guest.getOutputs())
+      entry.outputs.push_back(buffer(output));
+  }
   return entry;
 }
 
 uint32_t Tables::buffer(Value value) {
-  value = stream::memoryOf(value);
+  value = stream::viewedBy(value);
   if (!indices.contains(value)) {
     uint32_t index = append(program.buffers, describeBuffer(value.getDefiningOp()));
     indices[value] = index;

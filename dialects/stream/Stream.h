@@ -41,7 +41,10 @@ bool holdsWords(mlir::Type type);
 /// Whether the op is an access that writes a buffer of which `matters` is true.
 bool writesAny(mlir::Operation &op, llvm::function_ref<bool(mlir::Value)> matters);
 
-/// The buffer that owns the memory, seen through any views.
+/// The buffer that this one is a view of, or else itself.
+mlir::Value viewedBy(mlir::Value buffer);
+
+/// The buffer that owns the memory, seen through any views. For a guest, that is its slot.
 mlir::Value memoryOf(mlir::Value buffer);
 
 /// An argument or a result, as the graph declared it.

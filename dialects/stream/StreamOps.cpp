@@ -56,10 +56,16 @@ LogicalResult verifyRecorded(Operation *op, Value event) {
 
 } // namespace
 
-Value sluice::stream::memoryOf(Value buffer) {
+Value sluice::stream::viewedBy(Value buffer) {
   while (auto view = buffer.getDefiningOp<ViewOp>())
     buffer = view.getSource();
   return buffer;
+}
+
+Value sluice::stream::memoryOf(Value buffer) {
+  buffer = viewedBy(buffer);
+  auto guest = buffer.getDefiningOp<GuestOp>();
+  return guest ? guest.getSlot() : buffer;
 }
 
 bool sluice::stream::writesAny(Operation &op, function_ref<bool(Value)> matters) {
@@ -67,6 +73,15 @@ bool sluice::stream::writesAny(Operation &op, function_ref<bool(Value)> matters)
   return accessor && llvm::any_of(accessor.getAccesses(), [&](const Access &access) {
            return access.mode == Write && matters(access.buffer);
          });
+}
+
+LogicalResult GuestOp::verify() {
+  if (!getSlot().getDefiningOp<SlotOp>())
+    return emitOpError("needs a stream.slot to fall back on");
+  for (Value output : getOutputs())
+    if (!output.getDefiningOp<OutputOp>() || placeOf(output) != placeOf(getSlot()))
+      return emitOpError("may lie only in a stream.output in the place of its slot");
+  return success();
 }
 
 LogicalResult ViewOp::verify() {

@@ -40,6 +40,21 @@ def Stream_SlotOp : Stream_AllocatingOp<"slot"> {
   let summary = "`size` elements of the arena, apart from every other slot";
 }
 
+def Stream_GuestOp : Stream_Op<"guest", [AllTypesMatch<["slot", "result"]>]> {
+  let summary = "`size` elements inside a result that is not yet written, or else in a slot";
+  let description = [{
+    When the arguments are bound, it goes into one of `outputs` that has room, apart from the guests
+    of other slots. Failing that, it starts where `slot` does, which grows to hold it. So it counts
+    as memory of the slot, and each access to it must end before any to one of the outputs starts.
+  }];
+  let arguments = (ins Index:$size, Stream_Buffer:$slot, Variadic<Stream_Buffer>:$outputs);
+  let results = (outs Res<Stream_Buffer, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    $size `in` `(` $outputs `:` type($outputs) `)` `else` $slot attr-dict `:` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
 def Stream_ViewOp : Stream_Op<"view", [Pure]> {
   let summary = "the memory of another buffer, with other elements";
   let arguments = (ins Stream_Buffer:$source);

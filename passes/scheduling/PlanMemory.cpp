@@ -2,6 +2,7 @@
 #include "passes/analysis/Hazards.h"
 #include "passes/analysis/Sizes.h"
 
+#include <llvm/Support/CheckedArithmetic.h>
 #include <mlir/Dialect/Utils/StaticValueUtils.h>
 
 #include <map>
@@ -17,6 +18,10 @@ namespace {
 
 /// How many of the slots that were freed last are tried, which keeps the pass linear.
 constexpr size_t searchWindow = 64;
+/// How many results a guest may choose from, for the same reason.
+constexpr size_t mostOutputsOfGuest = 8;
+/// A result of a fixed size below this is not worth lending.
+constexpr int64_t leastLentBytes = 256;
 
 /// When a buffer is used, by the position of tasks in its block.
 struct Lifetime {
@@ -27,15 +32,31 @@ struct Lifetime {
   Frontier uses;
   /// Order inside host control flow is not followed here.
   bool isOpaque = false;
+  /// Whether a branch or a loop uses it, whose graph is costly to give new addresses.
+  bool isNested = false;
+  bool startsWithWrite = false;
+};
+
+struct Tenant {
+  stream::AllocOp buffer;
+  Value bytes;
+  /// The results that it may lie in instead.
+  SmallVector<Value> outputs;
 };
 
 struct Slot {
-  SmallVector<stream::AllocOp> tenants;
+  SmallVector<Tenant> tenants;
+  /// Enough for any tenant.
   Value bytes;
   /// That of the last tenant.
   Lifetime lifetime;
   /// What `bytes` is the maximum of.
   llvm::SmallDenseSet<Value> sizes = {};
+};
+
+struct Result {
+  stream::OutputOp output;
+  Lifetime lifetime;
 };
 
 DenseMap<Value, Lifetime> findLifetimes(Block &block) {
@@ -53,10 +74,14 @@ DenseMap<Value, Lifetime> findLifetimes(Block &block) {
       auto [entry, isNew] = lifetimes.try_emplace(access.buffer);
       Lifetime &lifetime = entry->second;
       if (isNew)
-        lifetime = {.first = position, .before = ended, .uses = {}};
+        lifetime = {.first = position,
+                    .before = ended,
+                    .uses = {},
+                    .startsWithWrite = access.mode == stream::AccessMode::Write};
       lifetime.last = position;
       lifetime.uses.add(onStream, position);
       lifetime.isOpaque |= isOpaque;
+      lifetime.isNested |= task.op->getNumRegions() > 0;
     }
     ended.add(onStream, position);
     endedWith.push_back(tails[onStream] = ended);
@@ -81,13 +106,55 @@ void sortByFirstUse(MutableArrayRef<stream::AllocOp> buffers,
   });
 }
 
+template <typename Buffer>
+std::optional<int64_t> fixedBytesOf(Buffer buffer) {
+  std::optional<int64_t> elements = getConstantIntValue(buffer.getSize());
+  return elements ? llvm::checkedMul(*elements, buffer.getType().getElementBytes()) : elements;
+}
+
+/// The results that the plan is sure to write first only once it is done with the buffer. They are
+/// in the order of their first use. Whether it fits is mostly known only when arguments are bound.
+SmallVector<Value> findOutputsAfter(stream::AllocOp buffer, const Lifetime &lifetime,
+                                    ArrayRef<Result> results) {
+  SmallVector<Value> outputs;
+  if (lifetime.isNested || buffer.getType().getHost())
+    return outputs;
+  int64_t needed = std::max(fixedBytesOf(buffer).value_or(0), leastLentBytes);
+  const auto *later = llvm::partition_point(
+      results, [&](const Result &result) { return result.lifetime.first <= lifetime.last; });
+  for (const Result &result : ArrayRef(later, results.end()).take_front(searchWindow)) {
+    stream::OutputOp output = result.output;
+    if (outputs.size() < mostOutputsOfGuest && result.lifetime.before.covers(lifetime.uses) &&
+        stream::placeOf(output) == stream::placeOf(buffer) &&
+        fixedBytesOf(output).value_or(needed) >= needed)
+      outputs.push_back(output);
+  }
+  return outputs;
+}
+
+/// The runtime places guests together with their slots and outputs, so no host stop may part them.
+void gatherGuests(ArrayRef<stream::GuestOp> guests) {
+  SetVector<Operation *> ops;
+  for (stream::GuestOp guest : guests) {
+    for (Value holder : guest->getOperands().drop_front())
+      ops.insert(holder.getDefiningOp());
+    ops.insert(guest);
+  }
+  if (ops.empty())
+    return;
+  if (Operation *first = *llvm::min_element(ops, comesBefore); first != ops.front())
+    ops.front()->moveBefore(first);
+  for (auto [previous, op] : llvm::zip(ops, llvm::drop_begin(ops)))
+    op->moveAfter(previous);
+}
+
 /// Plans buffers whose sizes all become known at once.
 class Arena {
 public:
   Arena(Sizes &sizes, bool acrossStreams) : sizes(sizes), acrossStreams(acrossStreams) {}
 
   /// In the order of their first use.
-  void add(stream::AllocOp buffer, const Lifetime &lifetime) {
+  void add(stream::AllocOp buffer, const Lifetime &lifetime, SmallVector<Value> outputs = {}) {
     for (; !busy.empty() && busy.begin()->first < lifetime.first; busy.erase(busy.begin()))
       idle.push_back(busy.begin()->second);
     Value bytes = sizes.mul(buffer.getSize(), sizes.constant(buffer.getType().getElementBytes()));
@@ -95,7 +162,7 @@ public:
     if (index == slots.size())
       slots.push_back({{}, bytes, lifetime});
     Slot &slot = slots[index];
-    slot.tenants.push_back(buffer);
+    slot.tenants.push_back({buffer, bytes, std::move(outputs)});
     slot.bytes = slot.sizes.insert(bytes).second ? sizes.max(slot.bytes, bytes) : slot.bytes;
     slot.lifetime = lifetime;
     if (!lifetime.isOpaque)
@@ -105,26 +172,41 @@ public:
   /// Gives each slot's tenants one `Memory` op.
   template <typename Memory>
   void commit() {
+    SmallVector<stream::GuestOp> guests;
     for (Slot &slot : slots) {
       stream::AllocOp first =
-          *llvm::min_element(slot.tenants, [](Operation *left, Operation *right) {
-            return left->isBeforeInBlock(right);
-          });
+          llvm::min_element(slot.tenants, [](const Tenant &left, const Tenant &right) {
+            return comesBefore(left.buffer, right.buffer);
+          })->buffer;
       OpBuilder builder(first);
       auto type = stream::BufferType::get(builder.getI8Type(), first.getType().getPlace());
-      Value memory = Memory::create(builder, first.getLoc(), type, slot.bytes);
-      for (stream::AllocOp tenant : slot.tenants) {
-        builder.setInsertionPoint(tenant);
-        tenant.replaceAllUsesWith(
-            tenant.getType() == type
-                ? memory
-                : stream::ViewOp::create(builder, tenant.getLoc(), tenant.getType(), memory));
-        tenant.erase();
+      Value shared = Memory::create(builder, first.getLoc(), type, bytesWithoutGuests(slot));
+      for (auto &[buffer, bytes, outputs] : slot.tenants) {
+        builder.setInsertionPoint(buffer);
+        Value memory = outputs.empty() ? shared
+                                       : guests.emplace_back(stream::GuestOp::create(
+                                             builder, buffer.getLoc(), type, bytes, shared, outputs));
+        if (buffer.getType() != type)
+          memory = stream::ViewOp::create(builder, buffer.getLoc(), buffer.getType(), memory);
+        buffer.replaceAllUsesWith(memory);
+        buffer.erase();
       }
     }
+    gatherGuests(guests);
   }
 
 private:
+  Value bytesWithoutGuests(const Slot &slot) {
+    SetVector<Value> needs;
+    for (const Tenant &tenant : slot.tenants)
+      if (tenant.outputs.empty())
+        needs.insert(tenant.bytes);
+    Value most = needs.empty() ? sizes.constant(0) : needs.front();
+    for (Value bytes : needs)
+      most = sizes.max(most, bytes);
+    return most;
+  }
+
   /// Lower is better. Sizes are symbolic, so the best fit is a slot of the same size, and then one
   /// that is likewise fixed or growing. Reuse that needs a wait comes last.
   std::optional<uint64_t> rate(Slot &slot, stream::AllocOp buffer, Value bytes,
@@ -133,7 +215,7 @@ private:
     std::optional<int64_t> held = getConstantIntValue(slot.bytes),
                            needed = getConstantIntValue(bytes);
     bool isOrdered = lifetime.before.covers(slot.lifetime.uses);
-    if (lifetime.isOpaque || slot.tenants.front().getType().getPlace() != type.getPlace() ||
+    if (lifetime.isOpaque || stream::placeOf(slot.tenants.front().buffer) != type.getPlace() ||
         (!isOrdered && (!acrossStreams || type.getHost())) || (!held != !needed && !acrossStreams))
       return std::nullopt;
     if (held && needed)
@@ -164,13 +246,21 @@ private:
   SmallVector<size_t> idle;
 };
 
-void makeOutput(stream::AllocOp buffer) {
+stream::OutputOp makeOutput(stream::AllocOp buffer) {
   OpBuilder builder(buffer);
-  buffer.replaceAllUsesWith(
-      stream::OutputOp::create(builder, buffer.getLoc(), buffer.getType(), buffer.getSize())
-          .getResult());
+  auto output =
+      stream::OutputOp::create(builder, buffer.getLoc(), buffer.getType(), buffer.getSize());
+  buffer.replaceAllUsesWith(output.getResult());
   buffer.erase();
+  return output;
 }
+
+/// The buffers of a block between two reads by the host.
+struct Stretch {
+  SmallVector<stream::AllocOp> temporaries;
+  /// Those that can take guests.
+  std::vector<Result> results;
+};
 
 struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
   using Base::Base;
@@ -208,23 +298,32 @@ struct PlanMemoryPass : impl::PlanMemoryBase<PlanMemoryPass> {
 
   void planBlock(Block &plan, Sizes &sizes) {
     DenseMap<Value, Lifetime> lifetimes = findLifetimes(plan);
-    SmallVector<SmallVector<stream::AllocOp>> stretches(1);
+    std::vector<Stretch> stretches(1);
     for (Operation &op : llvm::make_early_inc_range(plan)) {
       auto buffer = dyn_cast<stream::AllocOp>(op);
-      if (isa<stream::ReadOp>(op))
+      if (isa<stream::ReadOp>(op)) {
         stretches.emplace_back();
-      else if (buffer && isReturned(buffer))
-        makeOutput(buffer);
-      else if (buffer && buffer->use_empty())
+      } else if (buffer && isReturned(buffer)) {
+        Lifetime lifetime = lifetimes.lookup(buffer);
+        stream::OutputOp output = makeOutput(buffer);
+        if (lifetime.startsWithWrite && !lifetime.isOpaque)
+          stretches.back().results.push_back({output, lifetime});
+      } else if (buffer && buffer->use_empty()) {
         buffer.erase();
-      else if (buffer)
-        stretches.back().push_back(buffer);
+      } else if (buffer) {
+        stretches.back().temporaries.push_back(buffer);
+      }
     }
-    for (SmallVector<stream::AllocOp> &buffers : stretches) {
+    for (auto &[buffers, results] : stretches) {
       sortByFirstUse(buffers, lifetimes);
+      llvm::sort(results, [](const Result &left, const Result &right) {
+        return left.lifetime.first != right.lifetime.first
+                   ? left.lifetime.first < right.lifetime.first
+                   : comesBefore(left.output, right.output);
+      });
       Arena arena(sizes, acrossStreams);
       for (stream::AllocOp buffer : buffers)
-        arena.add(buffer, lifetimes[buffer]);
+        arena.add(buffer, lifetimes[buffer], findOutputsAfter(buffer, lifetimes[buffer], results));
       arena.commit<stream::SlotOp>();
     }
   }

@@ -43,6 +43,12 @@ LogicalResult reportRace(Touch earlier, Touch later) {
   return error;
 }
 
+/// Those that the buffer may lie in, as their guest.
+SmallVector<Value> outputsAround(Value buffer) {
+  auto guest = stream::viewedBy(buffer).getDefiningOp<stream::GuestOp>();
+  return guest ? SmallVector<Value>(guest.getOutputs()) : SmallVector<Value>();
+}
+
 /// Keeps, for each stream and the host, the set of accesses that happen before its next op on every
 /// path. A kernel that starts early through programmatic dependent launch is no exception: it
 /// touches no memory until the kernel ahead of it has ended.
@@ -138,6 +144,8 @@ private:
   LogicalResult checkAccesses(stream::AccessOpInterface op) {
     Accesses &before = pastOf(op.getStream());
     SmallVector<stream::Access> accesses = op.getAccesses();
+    if (failed(checkGuests(op, accesses, before)))
+      return failure();
     for (const stream::Access &access : accesses) {
       Touch touch{op, access.mode};
       for (auto &[mode, earlier] : touched[stream::memoryOf(access.buffer)]) {
@@ -155,11 +163,35 @@ private:
           past[overwritten] |= earlier;
     for (const stream::Access &access : accesses) {
       touches.push_back({op, access.mode});
-      for (Accesses *set : {&before, &touched[stream::memoryOf(access.buffer)][access.mode]}) {
-        set->resize(touches.size());
-        set->set(touches.size() - 1);
-      }
+      auto addTo = [&](Accesses &set) {
+        set.resize(touches.size());
+        set.set(touches.size() - 1);
+      };
+      addTo(before);
+      addTo(touched[stream::memoryOf(access.buffer)][access.mode]);
+      for (Value output : outputsAround(access.buffer))
+        addTo(ofGuests[output]);
     }
+    return success();
+  }
+
+  /// An output's guests must be done with for good before its own first access starts.
+  LogicalResult checkGuests(stream::AccessOpInterface op, ArrayRef<stream::Access> accesses,
+                            const Accesses &before) {
+    for (const stream::Access &access : accesses) {
+      Value memory = stream::memoryOf(access.buffer);
+      if (!memory.getDefiningOp<stream::OutputOp>())
+        continue;
+      firstUses.try_emplace(memory, op);
+      if (Accesses unordered = ofGuests.lookup(memory); unordered.reset(before).any())
+        return reportRace(touches[unordered.find_last()], {op, access.mode});
+    }
+    for (const stream::Access &access : accesses)
+      for (Value output : outputsAround(access.buffer))
+        if (Operation *first = firstUses.lookup(output))
+          return op.emitError("uses a guest of a result that is in use itself by now")
+                     .attachNote(first->getLoc())
+                 << "the result's first use is here";
     return success();
   }
 
@@ -167,6 +199,9 @@ private:
   DenseMap<Value, Accesses> events;
   std::vector<Touch> touches;
   DenseMap<Value, std::map<AccessMode, Accesses>> touched;
+  /// By output.
+  DenseMap<Value, Accesses> ofGuests;
+  DenseMap<Value, Operation *> firstUses;
 };
 
 /// An op's accesses are taken from its lists of reads and writes, so those must be true.

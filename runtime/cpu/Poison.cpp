@@ -1,6 +1,5 @@
 #include "runtime/cpu/Poison.h"
 
-#include "runtime/device/Memory.h"
 #include "runtime/support/Overlap.h"
 
 namespace sluice::runtime::cpu {
@@ -37,10 +36,9 @@ TaskList Poison::tasksFor(std::span<std::byte> block, size_t stage, const Frame 
   uint32_t first = stage == 0 ? 0 : plan.stages[stage - 1]->buffers_end;
   for (uint32_t index = first; index < plan.stages[stage]->buffers_end; ++index) {
     const format::BufferT &buffer = *plan.buffers[index];
-    bool isSized =
-        buffer.kind == format::BufferKind::Slot || buffer.kind == format::BufferKind::Output;
-    if (isSized && steers[index] && overlap(frame.buffers[index], 1, block.data(), block.size()))
-      tasks.append(FillTask{frame.buffers[index], paddedSize(frame.byteCount(buffer.bytes)), 0});
+    if (isLaidOut(buffer) && steers[index] &&
+        overlap(frame.buffers[index], 1, block.data(), block.size()))
+      tasks.append(FillTask{frame.buffers[index], frame.byteCount(buffer.bytes), 0});
   }
   return tasks;
 }

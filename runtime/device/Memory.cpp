@@ -3,6 +3,7 @@
 #include "runtime/cuda/Platform.h"
 #include "runtime/support/Error.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -36,10 +37,12 @@ void *allocateMemory(DLDevice device, size_t bytes) {
   void *memory = nullptr;
   if (std::in_range<int64_t>(bytes))
     memory = device.device_type == kDLCPU ? std::aligned_alloc(bufferAlignment, paddedSize(bytes))
-                                          : cuda::allocate(device, paddedSize(bytes));
+                                          : cuda::allocate(device, std::max<size_t>(bytes, 1));
   if (!memory)
-    fail(SLUICE_OUT_OF_MEMORY, "out of memory: cannot allocate {} bytes on {}", bytes,
-         deviceName(device));
+    fail(SLUICE_OUT_OF_MEMORY,
+         "out of memory: cannot allocate {} bytes on {}; free some, release earlier results, use "
+         "smaller inputs, or compile with a memory limit",
+         bytes, deviceName(device));
   return memory;
 }
 

@@ -8,7 +8,7 @@
 
 namespace sluice::runtime {
 
-/// Of every allocation, and of every buffer within one.
+/// Of every allocation, and of every buffer within one but the smallest.
 inline constexpr size_t bufferAlignment = 256;
 
 /// Rounds up to a positive multiple of the alignment. `bytes` is below 2^63.

@@ -8,33 +8,17 @@
 namespace sluice::runtime {
 namespace {
 
-using format::BufferKind;
 using format::Place;
 
 /// More than any block takes, and safe to add to one's size.
 constexpr size_t anySlack = size_t{1} << 62;
 
-/// Adds a buffer to a block that ends at `end`, and returns its offset.
-size_t append(size_t &end, int64_t bytes) {
-  if (bytes < 0)
-    fail(SLUICE_INVALID_ARGUMENT, "the arguments give a buffer a negative size, {}", bytes);
-  size_t offset = end;
-  end += paddedSize(bytes);
-  if (!std::in_range<int64_t>(end))
-    fail(SLUICE_OUT_OF_MEMORY, "out of memory: the call needs 2^63 bytes or more");
-  return offset;
-}
-
 } // namespace
 
-Arena::Arena(const Plan &plan, DLDevice device)
-    : plan(plan), device(device), stages(plan.stages.size()), offsets(plan.buffers.size()) {
-  uint32_t index = 0;
-  for (size_t stage = 0; stage < stages.size(); ++stage)
-    for (; index < plan.stages[stage]->buffers_end; ++index)
-      if (BufferKind kind = plan.buffers[index]->kind;
-          kind == BufferKind::Slot || kind == BufferKind::Output)
-        stages[stage].buffers.push_back(index);
+Arena::Arena(const Plan &plan, DLDevice device) : plan(plan), device(device) {
+  stages.reserve(plan.stages.size());
+  for (size_t stage = 0; stage < plan.stages.size(); ++stage)
+    stages.push_back({Layout(plan, stage)});
 }
 
 void Arena::beginCall() {
@@ -49,7 +33,7 @@ void Arena::place(size_t stage, Results &call, Backend &backend) {
   if (again && limited)
     neededBytes -= deviceBytes(stage);
   memory.call = callNumber;
-  PerPlace<bool> moved = layOut(stage, call.frame());
+  PerPlace<bool> moved = memory.layout.update(call.frame());
   if (limited)
     requireWithinLimit(stage, call.frame());
 
@@ -73,17 +57,17 @@ void Arena::place(size_t stage, Results &call, Backend &backend) {
         if (error.status() != SLUICE_OUT_OF_MEMORY)
           throw;
         fail(error.status(), "{}. {}", error.what(),
-             listLargest(plan, call.frame(), memory.buffers));
+             listLargest(plan, call.frame(), memory.layout.owners()));
       }
       slack = ceiling - block.size();
       if (block.data() && (grew || !again))
         fresh[freshCount++] = &block;
     };
-    fit(memory.slots[place], memory.slotBytes[place], memory.slotBytes[place]);
+    fit(memory.slots[place], memory.layout.slotBytes[place], memory.layout.slotBytes[place]);
     // Recycled outputs catch up with the largest call at once, so that allocation ends. New ones
     // take only what they need, since the caller may be keeping every result.
     Block &outputs = call.outputs(stage)[place];
-    size_t needed = memory.outputBytes[place];
+    size_t needed = memory.layout.outputBytes[place];
     size_t most = std::max(memory.mostOutputBytes[place], needed);
     fit(outputs, needed, outputs.data() ? most : needed);
     memory.mostOutputBytes[place] = most;
@@ -95,29 +79,14 @@ void Arena::place(size_t stage, Results &call, Backend &backend) {
 }
 
 size_t Arena::deviceBytes(size_t stage) const {
-  return stages[stage].slotBytes[Place::Device] + stages[stage].outputBytes[Place::Device];
-}
-
-PerPlace<bool> Arena::layOut(size_t stage, const Frame &frame) {
-  StageMemory &memory = stages[stage];
-  memory.slotBytes = memory.outputBytes = {};
-  PerPlace<bool> moved;
-  for (uint32_t index : memory.buffers) {
-    const format::BufferT &buffer = *plan.buffers[index];
-    auto &ends = buffer.kind == BufferKind::Slot ? memory.slotBytes : memory.outputBytes;
-    size_t offset = append(ends[buffer.place], frame.sizes[buffer.bytes]);
-    if (std::exchange(offsets[index], offset) != offset)
-      moved[buffer.place] = true;
-  }
-  return moved;
+  return stages[stage].layout.slotBytes[Place::Device] + stages[stage].layout.outputBytes[Place::Device];
 }
 
 void Arena::assignAddresses(size_t stage, Results &call) const {
-  for (uint32_t index : stages[stage].buffers) {
-    const format::BufferT &buffer = *plan.buffers[index];
-    const auto &blocks =
-        buffer.kind == BufferKind::Slot ? stages[stage].slots : call.outputs(stage);
-    call.frame().buffers[index] = blocks[buffer.place].data() + offsets[index];
+  for (const Layout::Entry &entry : stages[stage].layout.entries()) {
+    const auto &blocks = entry.isAmongOutputs ? call.outputs(stage) : stages[stage].slots;
+    call.frame().buffers[entry.buffer] =
+        blocks[plan.buffers[entry.buffer]->place].data() + entry.offset;
   }
 }
 
@@ -128,7 +97,7 @@ void Arena::requireWithinLimit(size_t stage, const Frame &frame) {
     return;
   std::vector<uint32_t> counted;
   for (size_t other = 0; other < stages.size(); ++other)
-    for (uint32_t index : stages[other].buffers)
+    for (uint32_t index : stages[other].layout.owners())
       if (isReached(other) && plan.buffers[index]->place == Place::Device)
         counted.push_back(index);
   fail(SLUICE_OUT_OF_MEMORY,
@@ -140,8 +109,8 @@ void Arena::requireWithinLimit(size_t stage, const Frame &frame) {
 
 size_t Arena::makeRoom(size_t stage, Results &call, Backend &backend) {
   const StageMemory &current = stages[stage];
-  bool grows = current.slotBytes[Place::Device] > current.slots[Place::Device].size() ||
-               current.outputBytes[Place::Device] > call.outputs(stage)[Place::Device].size();
+  bool grows = current.layout.slotBytes[Place::Device] > current.slots[Place::Device].size() ||
+               current.layout.outputBytes[Place::Device] > call.outputs(stage)[Place::Device].size();
   // The first stage must look too: this call's outputs may stem from a time of a smaller arena.
   if (!grows && stage != 0)
     return 0;
@@ -156,13 +125,13 @@ size_t Arena::makeRoom(size_t stage, Results &call, Backend &backend) {
       if (isReached(other) != live)
         continue;
       StageMemory &memory = stages[other];
-      memory.slots[Place::Device].shrink(live ? memory.slotBytes[Place::Device] : 0);
-      call.outputs(other)[Place::Device].shrink(live ? memory.outputBytes[Place::Device] : 0);
+      memory.slots[Place::Device].shrink(live ? memory.layout.slotBytes[Place::Device] : 0);
+      call.outputs(other)[Place::Device].shrink(live ? memory.layout.outputBytes[Place::Device] : 0);
       if (live && other != stage)
         assignAddresses(other, call);
     }
   }
-  return std::min(limit - heldBytes(call), anySlack) / bufferAlignment * bufferAlignment;
+  return std::min(limit - heldBytes(call), anySlack);
 }
 
 size_t Arena::heldBytes(Results &call) const {
@@ -172,8 +141,8 @@ size_t Arena::heldBytes(Results &call) const {
     auto hold = [&](const PerPlace<Block> &blocks, const PerPlace<size_t> &needed) {
       held += std::max(blocks[Place::Device].size(), isReached(stage) ? needed[Place::Device] : 0);
     };
-    hold(memory.slots, memory.slotBytes);
-    hold(call.outputs(stage), memory.outputBytes);
+    hold(memory.slots, memory.layout.slotBytes);
+    hold(call.outputs(stage), memory.layout.outputBytes);
   }
   return held;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/executor/Layout.h"
 #include "runtime/executor/Results.h"
 
 #include <vector>
@@ -21,12 +22,9 @@ public:
 private:
   /// Each stage has blocks of its own, since it is sized while earlier ones hold live data.
   struct StageMemory {
-    /// Its slots and outputs.
-    std::vector<uint32_t> buffers;
-    PerPlace<Block> slots;
-    PerPlace<size_t> slotBytes;
-    PerPlace<size_t> outputBytes;
-    PerPlace<size_t> mostOutputBytes;
+    Layout layout;
+    PerPlace<Block> slots = {};
+    PerPlace<size_t> mostOutputBytes = {};
     /// The last call to reach the stage.
     uint64_t call = 0;
   };
@@ -34,8 +32,6 @@ private:
   bool isReached(size_t stage) const { return stages[stage].call == callNumber; }
   size_t deviceBytes(size_t stage) const;
 
-  /// Returns where a buffer has moved.
-  PerPlace<bool> layOut(size_t stage, const Frame &frame);
   void assignAddresses(size_t stage, Results &call) const;
 
   void requireWithinLimit(size_t stage, const Frame &frame);
@@ -47,8 +43,6 @@ private:
   const Plan &plan;
   DLDevice device;
   std::vector<StageMemory> stages;
-  /// By buffer: where a slot or an output starts in its block.
-  std::vector<size_t> offsets;
   uint64_t callNumber = 0;
   /// On the device, by this call so far. Counted only under a limit.
   size_t neededBytes = 0;

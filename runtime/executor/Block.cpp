@@ -7,7 +7,7 @@ namespace sluice::runtime {
 void Block::reserveZeros(DLDevice device, size_t bytes, Backend &backend) {
   if (bytes <= size())
     return;
-  Memory grown = replace(device, bytes, backend, SIZE_MAX);
+  Memory grown = replace(device, paddedSize(bytes), backend, SIZE_MAX);
   grown.clear();
   memory = std::move(grown);
 }
@@ -40,7 +40,7 @@ Memory Block::replace(DLDevice device, size_t bytes, Backend &backend, size_t ce
     memory = {};
   }
   try {
-    return {device, paddedSize(std::max(bytes, roomy))};
+    return {device, std::max(bytes, roomy)};
   } catch (const Error &error) {
     if (error.status() != SLUICE_OUT_OF_MEMORY || roomy <= bytes)
       throw;

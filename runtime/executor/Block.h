@@ -12,7 +12,7 @@ public:
   size_t size() const { return memory.size(); }
 
   /// Returns whether it grew. That loses the contents, and first drains the back end, whose calls
-  /// may still use them. Slack never takes it past `ceiling`, a multiple of the alignment.
+  /// may still use them. Slack never takes it past `ceiling`.
   bool reserve(DLDevice device, size_t bytes, Backend &backend, size_t ceiling = SIZE_MAX) {
     if (bytes <= size())
       return false;

@@ -1,7 +1,5 @@
 #include "runtime/executor/LargestBuffers.h"
 
-#include "runtime/device/Memory.h"
-
 #include <algorithm>
 
 #include <fmt/format.h>
@@ -10,9 +8,7 @@ namespace sluice::runtime {
 
 std::string listLargest(const Plan &plan, const Frame &frame, std::vector<uint32_t> buffers) {
   constexpr size_t mostNamed = 3;
-  auto bytesOf = [&](uint32_t index) {
-    return paddedSize(frame.byteCount(plan.buffers[index]->bytes));
-  };
+  auto bytesOf = [&](uint32_t index) { return frame.byteCount(plan.buffers[index]->bytes); };
   std::ranges::sort(buffers, std::greater(), bytesOf);
   buffers.resize(std::min(buffers.size(), mostNamed));
 
@@ -20,7 +16,7 @@ std::string listLargest(const Plan &plan, const Frame &frame, std::vector<uint32
   for (uint32_t index : buffers) {
     const format::BufferT &buffer = *plan.buffers[index];
     largest += fmt::format("\n  {} bytes for {}{}{}", bytesOf(index),
-                           buffer.kind == format::BufferKind::Slot ? "a temporary" : "a result",
+                           buffer.kind == format::BufferKind::Output ? "a result" : "a temporary",
                            buffer.location.empty() ? "" : " at ", buffer.location);
   }
   return largest;

@@ -47,8 +47,7 @@ std::string locateUse(const Plan &plan, uint32_t size) {
         std::ranges::any_of(entry.operands, [&](uint32_t term) { return depends[term]; });
   }
   for (const auto &buffer : plan.buffers)
-    if ((buffer->kind == format::BufferKind::Slot || buffer->kind == format::BufferKind::Output) &&
-        depends[buffer->bytes] && !buffer->location.empty())
+    if (isLaidOut(*buffer) && depends[buffer->bytes] && !buffer->location.empty())
       return buffer->location + ": ";
   return "";
 }

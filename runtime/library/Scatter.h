@@ -45,15 +45,6 @@ constexpr T meet(Kind kind, T held, T update) {
   }
 }
 
-/// Calls `body` with a zero of the type that an `N` of a signature stands for.
-template <typename Body>
-void withNumberType(ElementType type, const Body &body) {
-  if (type == ElementType::F32 || type == ElementType::F64)
-    withFloatType(type, body);
-  else
-    withIdType(type, body);
-}
-
 /// A hash table of the positions of ids, with linear probing. It is at most half full, so a probe
 /// ends. A slot holds 0 or one more than a position, and its key is the id at that position.
 struct PositionTable {

@@ -29,4 +29,11 @@ auto withIdType(ElementType type, const Body &body) {
   return type == ElementType::I32 ? body(int32_t{}) : body(int64_t{});
 }
 
+/// Likewise for an `N`.
+template <typename Body>
+auto withNumberType(ElementType type, const Body &body) {
+  bool isFloat = type == ElementType::F32 || type == ElementType::F64;
+  return isFloat ? withFloatType(type, body) : withIdType(type, body);
+}
+
 } // namespace sluice::runtime

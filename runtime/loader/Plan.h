@@ -57,6 +57,12 @@ void forEachStep(const Steps &steps, const Visitor &visitor) {
   }
 }
 
+/// Whether it gets its address from its size, in each call.
+inline bool isLaidOut(const format::BufferT &buffer) {
+  using enum format::BufferKind;
+  return buffer.kind == Slot || buffer.kind == Output || buffer.kind == Guest;
+}
+
 inline format::Place placeOf(const Plan &plan, uint32_t index) {
   const format::BufferT &buffer = *plan.buffers[index];
   return buffer.kind == format::BufferKind::Argument ? plan.arguments[buffer.argument]->place

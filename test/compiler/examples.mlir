@@ -8,8 +8,7 @@
 // PULL: stream.launch
 
 // RUN: sluice compile %examples/filter.mlir --emit stream | %{check} --check-prefix=FILTER
-// FILTER: stream.launch
-// FILTER: stream.call "nonzero"
+// FILTER: stream.call "nonzero_compare"
 // FILTER: stream.launch
 // FILTER: stream.call "nonzero"
 // FILTER: stream.launch
@@ -22,7 +21,7 @@
 // LOGISTIC: stream.call "sgd"
 
 // RUN: sluice compile %examples/filter.mlir --emit stream --sync eager | FileCheck %s --check-prefix=EAGER
-// EAGER: stream.call "nonzero"
+// EAGER: stream.call "nonzero_compare"
 // EAGER: stream.sync
 // EAGER: stream.call "nonzero"
 // EAGER: stream.sync

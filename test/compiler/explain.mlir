@@ -8,7 +8,7 @@
 // OVERLAP: Data-dependent sizes:
 // OVERLAP-NEXT: overlap.mlir:10:11: at most ids.shape[0]{{$}}
 // OVERLAP-EMPTY:
-// OVERLAP-NEXT: Peak device memory: the sum of these buffers
+// OVERLAP-NEXT: Peak device memory: at most the sum of these buffers
 // OVERLAP: result 6:12 device 0 max(batch.shape[0], 1) * max(batch.shape[1], 1) * 4 bytes
 // OVERLAP: scratch(unique_indices, ids.shape[0], table.shape[0])
 // OVERLAP: Schedule:

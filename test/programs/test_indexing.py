@@ -95,11 +95,12 @@ def test_a_bad_index_stops_later_updates(build):
     assert s[0] == 5
 
 
-# A tile has 4,096 elements, and above 32,768 a first kernel counts them.
+# Above 32,768 floats, a first kernel marks them. Above rank 4, a nest finds the coordinates.
 NONZERO_SHAPES = {
     0: [()],
     1: [(0,), (1,), (4095,), (4096,), (4097,), (32_768,), (32_769,), (300_000,)],
     2: [(3, 0), (0, 3), (40, 7), (1, 5000), (5000, 9)],
+    4: [(2, 3, 4, 5), (3, 0, 1, 2)],
     6: [(2, 3, 1, 4, 2, 2)],
 }
 
@@ -118,6 +119,41 @@ def test_nonzero_of_other_elements(build, rng, element):
     choices = [0, -0.0, 1j, 1] if "complex" in element else [0, -0.0, 128]
     x = rng.choice(choices, (9, 30)).astype(ELEMENTS[element])
     assert_same(build(nonzero(2, element), *NO_SYNC)(x)[0], np.argwhere(x != 0))
+
+
+FLOAT_PREDICATES = {
+    "olt": np.less,
+    "oge": np.greater_equal,
+    "une": np.not_equal,
+    "ule": lambda x, y: ~(x > y),
+}
+
+
+@pytest.mark.parametrize(
+    ("element", "compare", "predicates"),
+    [("f32", "cmpf", FLOAT_PREDICATES), ("i64", "cmpi", {"sle": np.less_equal, "eq": np.equal})],
+)
+def test_selection_by_a_bound_on_either_side(build, rng, element, compare, predicates):
+    numbers, lines, results = tensor(1, element), [], {}
+    for name in predicates:
+        for side, operands in enumerate([f"%x{name}0, %b{name}0", f"%b{name}1, %x{name}1"]):
+            key = f"{name}{side}"
+            lines += [
+                f"%n{key} = tensor.dim %x{key}, %c0 : {numbers}",
+                f"%b{key} = tensor.splat %bound[%n{key}] : {numbers}",
+                f"%m{key} = arith.{compare} {name}, {operands} : {numbers}",
+                f"%{key} = graph.nonzero %m{key} : {MASK} -> tensor<?x1xi64>",
+            ]
+            results[key] = "tensor<?x1xi64>"
+    arguments = {f"x{key}": numbers for key in results} | {"bound": element}
+    body = "\n".join(["%c0 = arith.constant 0 : index", *lines])
+    run = build(program(arguments, body, **results), *NO_SYNC)
+    choices = [-1, 0, 1, 2] + [np.nan] * (element == "f32")
+    for size in (0, 77, 50_000):
+        x, bound = rng.choice(choices, size).astype(ELEMENTS[element]), np.ones((), ELEMENTS[element])
+        masks = [holds(*pair) for holds in predicates.values() for pair in [(x, bound), (bound, x)]]
+        for result, mask in zip(run(*[x] * len(masks), bound), masks, strict=True):
+            assert_same(result, np.argwhere(mask))
 
 
 def test_a_replayed_selection_has_no_stale_tail(build):

@@ -96,6 +96,8 @@ TEST(Loader, RefusesMalformedPlans) {
       {"no GPU variant", [](ProgramT &plan) { launch(plan)->kernel = HostAddKernel; }},
       {"must end in", [](ProgramT &plan) { ++plan.stages[0]->buffers_end; }},
       {"must be an output", [](ProgramT &plan) { plan.buffers[2]->kind = BufferKind::Slot; }},
+      {"buffer 0 must be of kind Slot",
+       [](ProgramT &plan) { plan.buffers[2]->kind = BufferKind::Guest; }},
       {"must be an output on the host", [](ProgramT &plan) { plan.error_report = 2; }},
       {"result parts", [](ProgramT &plan) { plan.results[0]->parts.push_back(2); }},
       {"host entry", [](ProgramT &plan) { plan.kernels[0]->host_entry = 1 << 20; }},

@@ -88,6 +88,13 @@ uint32_t ProgramBuilder::output(uint32_t bytes, Place place) {
   return buffer(BufferKind::Output, place, bytes);
 }
 
+uint32_t ProgramBuilder::guest(uint32_t bytes, uint32_t slot, std::vector<uint32_t> outputs) {
+  uint32_t index = buffer(BufferKind::Guest, program.buffers[slot]->place, bytes);
+  program.buffers[index]->slot = slot;
+  program.buffers[index]->outputs = std::move(outputs);
+  return index;
+}
+
 uint32_t ProgramBuilder::constantBuffer(const std::vector<int64_t> &values, Place place) {
   uint32_t index = buffer(BufferKind::Constant, place, 0);
   const auto *first = reinterpret_cast<const uint8_t *>(values.data());

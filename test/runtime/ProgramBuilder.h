@@ -31,6 +31,7 @@ public:
   uint32_t part(uint32_t argument, uint32_t part = 0);
   uint32_t slot(uint32_t bytes, format::Place place = format::Place::Device);
   uint32_t output(uint32_t bytes, format::Place place = format::Place::Device);
+  uint32_t guest(uint32_t bytes, uint32_t slot, std::vector<uint32_t> outputs);
   uint32_t constantBuffer(const std::vector<int64_t> &values,
                           format::Place place = format::Place::Device);
   uint32_t errorRecord(format::Place place = format::Place::Device);

@@ -67,10 +67,12 @@ TEST_P(CallResults, TakeTheirShapeFromACountOnTheDevice) {
   uint32_t positions = builder.output(builder.words(capacity));
   uint32_t count = builder.slot(builder.constant(8));
   uint32_t hostCount = builder.output(builder.constant(8), Place::Host);
-  uint32_t scratch = builder.scratch("nonzero", {ElementType::Bool}, {capacity});
+  uint32_t one = builder.constant(1);
+  uint32_t scratch = builder.scratch("nonzero", {ElementType::Bool}, {capacity, one, one, one, one});
   builder
       .call("nonzero", {{mask, ElementType::Bool}},
-            {{positions, ElementType::I64}, {count, ElementType::I64}}, {{capacity, -1}})
+            {{positions, ElementType::I64}, {count, ElementType::I64}},
+            {{capacity, -1}, {one, -1}, {one, -1}, {one, -1}, {one, -1}})
       .scratch = scratch;
   builder.copy(count, hostCount, builder.constant(8));
   builder.result({positions}, {format::Extent(capacity, hostCount)});

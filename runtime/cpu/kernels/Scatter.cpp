@@ -42,7 +42,7 @@ void put(const Operands &operands, Workers &workers) {
 void meet(const Operands &operands, Workers &workers) {
   auto kind = static_cast<scatter::Kind>(operands.extents[4].capacity);
   int64_t inner = Shape(operands).inner.live();
-  scatter::withNumberType(operands.reads[0].type, [&]<typename T>(T) {
+  withNumberType(operands.reads[0].type, [&]<typename T>(T) {
     const T *updates = operands.reads[0].as<T>();
     T *target = operands.writes[0].as<T>();
     forEachRow(operands, workers, [=](int64_t from, int64_t to) {

@@ -33,15 +33,13 @@ template <typename IsKept, typename Body>
       body(first);
 }
 
-/// Packs `valueOf(i)` into `selected`, in order, for each i in [0, size) with `isKept(i)`.
-/// Returns how many there are.
-template <typename T, typename IsKept, typename ValueOf>
-int64_t select(Workers &workers, int64_t size, T *selected, const IsKept &isKept,
-               const ValueOf &valueOf) {
+/// Calls `emit(rank, i)` for each i in [0, size) with `isKept(i)`. Returns how many there are.
+template <typename IsKept, typename Emit>
+int64_t rankKept(Workers &workers, int64_t size, const IsKept &isKept, const Emit &emit) {
   auto list = [&](Interval items, int64_t start) {
     return vectorized([=] {
       int64_t slot = start;
-      forEachKept(items, isKept, [&](int64_t i) { selected[slot++] = valueOf(i); });
+      forEachKept(items, isKept, [&](int64_t i) { emit(slot++, i); });
       return slot;
     });
   };
@@ -61,6 +59,14 @@ int64_t select(Workers &workers, int64_t size, T *selected, const IsKept &isKept
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   split.forEach([&](int64_t part, Interval items) { list(items, part == 0 ? 0 : ends[part - 1]); });
   return ends.back();
+}
+
+/// Packs `valueOf(i)` into `selected`, in order, for each of those.
+template <typename T, typename IsKept, typename ValueOf>
+int64_t select(Workers &workers, int64_t size, T *selected, const IsKept &isKept,
+               const ValueOf &valueOf) {
+  return rankKept(workers, size, isKept,
+                  [=](int64_t rank, int64_t i) { selected[rank] = valueOf(i); });
 }
 
 } // namespace sluice::runtime::cpu

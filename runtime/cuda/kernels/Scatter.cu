@@ -126,7 +126,7 @@ void recordPut(const Operands &operands, const Chip &chip, Recorder &recorder) {
 
 void recordScatter(const Operands &operands, const Chip &chip, Recorder &recorder) {
   Shape shape(operands);
-  scatter::withNumberType(operands.reads[0].type, [&]<typename T>(T) {
+  withNumberType(operands.reads[0].type, [&]<typename T>(T) {
     recorder.launch(meetRows<T>, geometryOf(shape, chip), operands.reads[0].as<T>(),
                     operands.reads[1].as<int64_t>(), operands.writes[0].as<T>(), shape,
                     static_cast<Kind>(operands.extents[4].capacity), Checks(operands));

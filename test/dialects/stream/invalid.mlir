@@ -123,3 +123,23 @@ func.func @coordinates_rank(%i: index) {
   %0 = stream.coordinates %i in [%i, %i] : index
   return
 }
+
+// -----
+
+!b = !stream.buffer<i8>
+func.func @guest_of_an_argument(%x: !b, %n: index) {
+  %slot = stream.slot %n : !b
+  // expected-error @+1 {{may lie only in a stream.output in the place of its slot}}
+  %0 = stream.guest %n in(%x : !b) else %slot : !b
+  return
+}
+
+// -----
+
+!b = !stream.buffer<i8>
+func.func @guest_without_a_slot(%x: !b, %n: index) {
+  %result = stream.output %n : !b
+  // expected-error @+1 {{needs a stream.slot to fall back on}}
+  %0 = stream.guest %n in(%result : !b) else %x : !b
+  return
+}

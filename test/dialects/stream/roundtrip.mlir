@@ -19,6 +19,8 @@ func.func @plan(%ids: !words, %n: index) {
   %view = stream.view %scratch : !stream.buffer<i8> to !stream.buffer<f32>
   // CHECK: %[[OUT:.*]] = stream.output %arg1 : !stream.buffer<i64>
   %out = stream.output %n : !words
+  // CHECK: stream.guest %arg1 in(%[[OUT]] : !stream.buffer<i64>) else %[[SLOT]] : !stream.buffer<i8>
+  %guest = stream.guest %n in(%out : !words) else %scratch : !stream.buffer<i8>
   // CHECK: %[[COUNT:.*]] = stream.alloc %arg1 : !stream.buffer<i64>
   %count = stream.alloc %n : !words
   // CHECK: stream.call "unique" on 0 reads(%arg0 : {{.*}}) writes(%[[OUT]], %[[COUNT]] : {{.*}}) extents(%arg1) scratch(%[[SLOT]] : {{.*}}) errors %[[ERRORS]] check 0

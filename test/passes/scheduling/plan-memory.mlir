@@ -79,3 +79,40 @@ func.func @the_arms_of_a_branch_share_and_reuse_slots(%flag: !stream.buffer<i64>
   }
   return
 }
+
+// CHECK-LABEL: @a_buffer_that_is_done_with_may_lie_in_later_results
+// CHECK: %[[SLOT:.*]] = stream.slot %arg2
+// CHECK-NEXT: %[[LATE:.*]] = stream.output %arg3
+// CHECK-NEXT: %[[GUEST:.*]] = stream.guest %arg1 in(%[[LATE]] : !stream.buffer<i8>) else %[[SLOT]]
+// CHECK-NOT: stream.guest
+// CHECK: stream.copy on 0 %[[GUEST]]
+// CHECK: stream.copy on 0 %[[SLOT]] to %[[LATE]]
+func.func @a_buffer_that_is_done_with_may_lie_in_later_results(%x: !b, %n: index, %m: index,
+                                                               %k: index) -> (!b, !b) {
+  %done = stream.alloc %n : !b
+  %early = stream.alloc %n : !b
+  stream.copy on 0 %done to %early size %n : !b to !b
+  %live = stream.alloc %m : !b
+  stream.clear on 0 %live size %m : !b
+  %late = stream.alloc %k : !b
+  stream.copy on 0 %live to %late size %m : !b to !b
+  return %early, %late : !b, !b
+}
+
+// CHECK-LABEL: @no_guest_costs_a_wait_or_crosses_a_read_or_is_too_large
+// CHECK-NOT: stream.guest
+func.func @no_guest_costs_a_wait_or_crosses_a_read_or_is_too_large(
+    %size: !stream.buffer<i64, host>, %n: index) -> (!b, !b, !b) {
+  %c1000 = arith.constant 1000 : index
+  %c999 = arith.constant 999 : index
+  %0 = stream.alloc %c1000 : !b
+  stream.clear on 0 %0 size %c1000 : !b
+  %unordered = stream.alloc %n : !b
+  stream.clear on 1 %unordered size %n : !b
+  %small = stream.alloc %c999 : !b
+  stream.clear on 0 %small size %c999 : !b
+  %m = stream.read %size because "test"
+  %later = stream.alloc %m : !b
+  stream.clear on 0 %later size %m : !b
+  return %unordered, %small, %later : !b, !b, !b
+}

@@ -191,3 +191,49 @@ func.func @only_one_arm_overwrites(%x: !b, %c: i1) {
   stream.call "read" on 1 reads(%x : !b)
   return
 }
+
+// -----
+
+!b = !stream.buffer<i8>
+func.func @a_guest_is_still_read_when_its_result_is_written(%n: index) {
+  %result = stream.output %n : !b
+  %slot = stream.slot %n : !b
+  %guest = stream.guest %n in(%result : !b) else %slot : !b
+  %view = stream.view %guest : !b to !stream.buffer<f32>
+  // expected-note @+1 {{the conflicting read on stream 0 is here}}
+  stream.call "read" on 0 reads(%view : !stream.buffer<f32>)
+  %read = stream.record on 0
+  // A later tenant of the slot waits for it, but that does not help the result.
+  stream.wait %read on 2
+  stream.call "write" on 2 writes(%slot : !b)
+  // expected-error @+1 {{write on stream 1 is not ordered after a read on stream 0}}
+  stream.call "write" on 1 writes(%result : !b)
+  return
+}
+
+// -----
+
+!b = !stream.buffer<i8>
+func.func @a_guest_may_lie_in_its_slot(%n: index) {
+  %result = stream.output %n : !b
+  %slot = stream.slot %n : !b
+  %guest = stream.guest %n in(%result : !b) else %slot : !b
+  // expected-note @+1 {{the conflicting write on stream 0 is here}}
+  stream.call "write" on 0 writes(%guest : !b)
+  // expected-error @+1 {{write on stream 1 is not ordered after a write on stream 0}}
+  stream.call "write" on 1 writes(%slot : !b)
+  return
+}
+
+// -----
+
+!b = !stream.buffer<i8>
+func.func @a_guest_outstays_its_welcome(%n: index) {
+  %result = stream.output %n : !b
+  %slot = stream.slot %n : !b
+  %guest = stream.guest %n in(%result : !b) else %slot : !b
+  // expected-error @+2 {{uses a guest of a result that is in use itself by now}}
+  // expected-note @+1 {{the result's first use is here}}
+  stream.copy on 0 %guest to %result size %n : !b to !b
+  return
+}
