@@ -29,13 +29,14 @@ struct GemmShape {
   FactorLayout left;
   FactorLayout right;
 
-  static GemmShape atCapacity(std::span<const Extent> extents) {
-    return {extents[0].capacity, extents[1].capacity,   extents[2].capacity,
-            extents[3].capacity, {extents[4].capacity}, {extents[5].capacity}};
+  /// Call this where the counts are.
+  static constexpr GemmShape of(std::span<const Extent> extents) {
+    return {extents[0].live(), extents[1].live(),     extents[2].live(),
+            extents[3].live(), {extents[4].capacity}, {extents[5].capacity}};
   }
 };
 
-/// The work area that cuBLASLt may use: room for partial products, up to what Hopper profits from.
+/// A GPU's work area: room for partial products, up to what Hopper profits from.
 /// It takes the capacities of the first three extents.
 constexpr int64_t gemmWorkBytes(std::span<const int64_t> capacities) {
   constexpr int64_t least = 256 << 10, most = 32 << 20;

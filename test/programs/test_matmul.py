@@ -60,6 +60,13 @@ def reference(equation, a, b, c, *, from_zero=False):
     return (start + product).astype(c.dtype)
 
 
+def compressed(equation, axis, keep, arrays):
+    return [
+        np.compress(keep, each, axes.index(axis)) if axis in axes else each
+        for each, axes in zip(arrays, equation.replace("->", ",").split(","), strict=True)
+    ]
+
+
 ALL = np.ones(0, bool)
 SIZES = [(2, 5, 7, 3), (1, 1, 1, 1), (3, 65, 64, 130), (2, 0, 4, 4), (2, 4, 0, 4), (2, 4, 4, 0)]
 
@@ -128,11 +135,37 @@ def test_a_size_on_the_device_needs_no_sync_and_ignores_its_tail(build, rng, equ
     run(*(np.full_like(each, np.nan) for each in given), np.ones(200, bool))
     for count in [3, 0, 1, 65, 200]:
         keep = rng.permutation(200) < count
-        kept = [
-            np.compress(keep, each, axes.index(axis)) if axis in axes else each
-            for each, axes in zip(given, equation.replace("->", ",").split(","), strict=True)
-        ]
+        kept = compressed(equation, axis, keep, given)
         assert_same(run(*given, keep)[0], reference(equation, *kept, from_zero=from_zero))
+
+
+@pytest.mark.parametrize(
+    ("equation", "axis", "element"),
+    [
+        ("mk,nk->mn", "m", "bf16"),
+        ("mk,kn->mn", "m", "f16"),
+        ("km,kn->mn", "k", "bf16"),
+        ("km,nk->mn", "n", "f16"),
+        ("mk,nk->mn", "m", "f32"),
+    ],
+)
+def test_whole_vectors_follow_a_size_on_the_device(build, rng, equation, axis, element):
+    run = build(program(equation, element, "f32", from_zero=True, masked=axis), *NO_SYNC)
+    given = operands(rng, equation, [1200 if each == axis else 264 for each in "bmnk"], element)
+    for count in [1200, 8, 0, 131, 1096]:
+        keep = rng.permutation(1200) < count
+        a, b, _ = compressed(equation, axis, keep, given)
+        left, right, _ = equation.replace("->", ",").split(",")
+        a, b = np.float32(a if left == "mk" else a.T), np.float32(b if right == "kn" else b.T)
+        assert_same(run(*given, keep)[0], a @ b)
+
+
+def test_an_odd_depth_of_narrow_floats_is_padded_with_zeros(build, rng):
+    source = program("mk,nk->mn", "bf16", "f32", from_zero=True).replace("?x?xbf16", "?x13xbf16")
+    run = build(source, *NO_SYNC)
+    a, b, c = operands(rng, "mk,nk->mn", (1, 5, 7, 13), "bf16")
+    a[2, -1], b[:, -1] = np.inf, 1
+    assert_same(run(a, b, c, ALL)[0], reference("mk,nk->mn", a, b, c, from_zero=True))
 
 
 def test_unequal_inner_sizes_are_refused(build, rng):

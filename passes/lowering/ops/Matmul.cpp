@@ -30,8 +30,9 @@ Values select(const PerLoop &values, ArrayRef<Loop> loops) {
   return llvm::map_to_vector(loops, [&](Loop loop) { return values[loop]; });
 }
 
-/// Calls `gemm`, which a GPU runs at the capacities. A size on the device that is outermost in each
-/// of its arrays is left to the kernel. The factors are padded with zeros along any other.
+constexpr int64_t narrowVectorLength = 8;
+
+/// Calls `gemm`, any of whose sizes may be on the device.
 class MatmulLowering {
 public:
   MatmulLowering(linalg::LinalgOp op, Lowering &lowering)
@@ -66,19 +67,16 @@ public:
                    .writes = {product.buffer},
                    .extents = {padded[Batch], padded[Row], padded[Column], padded[Depth],
                                sizes.constant(left.flags), sizes.constant(right.flags)}});
+    if (!accumulates)
+      return lowering.define(op->getResult(0), product);
 
     // In a nest, `outs` need not be stored, and the ops that follow join it.
     auto resultAt = [&](ValueRange point) {
       Value sum = lowering.load(product, point, sumType);
-      if (!accumulates)
-        return sum;
       Value start = convertElement(builder, lowering.load(tensorOf(2), point, typeOf(2)), sumType);
       return convertElement(builder, addElements(builder, start, sum), typeOf(2));
     };
-    Values shape = select(live, loops[2]);
-    bool isFinal = !accumulates && shape == product.shape;
-    lowering.define(op->getResult(0),
-                    isFinal ? product : lowering.generate(typeOf(2), shape, resultAt));
+    lowering.define(op->getResult(0), lowering.generate(typeOf(2), product.shape, resultAt));
   }
 
 private:
@@ -89,7 +87,6 @@ private:
 
   Type typeOf(unsigned operand) { return getElementTypeOrSelf(op->getOperand(operand)); }
   Tensor tensorOf(unsigned operand) { return lowering.tensor(op->getOperand(operand)); }
-  bool dependsOnData(Value size) { return sizes.capacity(size) != size; }
 
   bool startsFromZero() {
     Value start = tensorOf(2).fill;
@@ -102,59 +99,55 @@ private:
     for (unsigned operand = 0; operand < loops.size(); ++operand) {
       Values shape = tensorOf(operand).shape;
       for (auto [loop, size] : llvm::zip_equal(loops[operand], shape))
-        live[loop] = live[loop] ? lowering.equate(live[loop], size) : size;
+        lengths[loop] = lengths[loop] ? lowering.equate(lengths[loop], size) : size;
     }
-    if (!live[Batch])
-      live[Batch] = sizes.constant(1);
-    Loop outermost = live[Batch] == sizes.constant(1) ? Row : Batch;
-    for (Loop loop : {Batch, Row, Column, Depth})
-      padded[loop] = loop == outermost ? live[loop] : sizes.capacity(live[loop]);
+    if (!lengths[Batch])
+      lengths[Batch] = sizes.constant(1);
+    padded = lengths;
+    if (std::optional depth = getConstantIntValue(lengths[Depth]); depth && gainsFromPadding())
+      padded[Depth] = sizes.constant(llvm::alignTo(*depth, narrowVectorLength));
   }
 
-  /// A view of another tensor may end short of its own capacity.
-  bool hasRoomForCapacity(const Tensor &tensor) {
-    if (llvm::none_of(tensor.shape, [&](Value size) { return dependsOnData(size); }))
-      return true;
-    Value room = sizes.constant(1);
-    for (Value size : tensor.shape)
-      room = sizes.mul(room, sizes.atLeast(size, 1));
-    auto allocation = tensor.buffer.getDefiningOp<stream::AllocOp>();
-    return allocation && allocation.getSize() == room;
+  /// Tensor cores are several times slower on rows that are not whole vectors. A copy pays if each
+  /// of its elements is used often.
+  bool gainsFromPadding() {
+    constexpr int64_t leastUses = 256;
+    auto mayBeLong = [&](Loop loop) {
+      return getConstantIntValue(lengths[loop]).value_or(leastUses) >= leastUses;
+    };
+    return typeOf(0).getIntOrFloatBitWidth() == 16 && mayBeLong(Row) && mayBeLong(Column) &&
+           (loops[0].back() == Depth || loops[1].back() == Depth);
   }
 
   /// The operand itself if the kernel can read it as it is, and else a copy.
   Factor prepare(unsigned operand, Loop down, Loop across) {
     const Loops &given = loops[operand];
     bool isShared = !llvm::is_contained(given, Batch);
-    bool isTransposed = given.back() == down && !dependsOnData(padded[down]);
+    bool isTransposed = given.back() == down;
     Loops wanted = isTransposed ? Loops{across, down} : Loops{down, across};
     if (!isShared)
       wanted.insert(wanted.begin(), Batch);
     Tensor tensor = tensorOf(operand);
-    if (given != wanted || select(live, given) != select(padded, given) ||
-        !hasRoomForCapacity(tensor))
-      tensor = pad(tensor, given, wanted);
+    if (given != wanted || padded != lengths)
+      tensor = rearrange(tensor, given, wanted);
     return {tensor.buffer,
             (isTransposed ? FactorLayout::transposed : 0) | (isShared ? FactorLayout::shared : 0)};
   }
 
-  Tensor pad(const Tensor &source, ArrayRef<Loop> given, ArrayRef<Loop> wanted) {
+  Tensor rearrange(const Tensor &source, ArrayRef<Loop> given, ArrayRef<Loop> wanted) {
     Type element = elementOf(source);
-    return lowering.generate(element, select(padded, wanted), [&](ValueRange point) {
+    return lowering.generate(element, select(padded, wanted), [&](ValueRange point) -> Value {
       PerLoop indices;
-      Values areLive;
-      for (auto [loop, index] : llvm::zip_equal(wanted, point)) {
+      for (auto [loop, index] : llvm::zip_equal(wanted, point))
         indices[loop] = index;
-        if (padded[loop] == live[loop])
-          continue;
-        indices[loop] = lowering.clamp(index, live[loop]);
-        areLive.push_back(
-            arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, index, live[loop]));
-      }
-      Value value = lowering.load(source, select(indices, given), element);
-      for (Value isLive : areLive)
-        value = arith::SelectOp::create(builder, isLive, value, zeroOf(builder, element));
-      return value;
+      if (padded == lengths)
+        return lowering.load(source, select(indices, given), element);
+      Value isTerm =
+          arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, indices[Depth], lengths[Depth]);
+      indices[Depth] = lowering.clamp(indices[Depth], lengths[Depth]);
+      return arith::SelectOp::create(builder, isTerm,
+                                     lowering.load(source, select(indices, given), element),
+                                     zeroOf(builder, element));
     });
   }
 
@@ -164,7 +157,8 @@ private:
   Sizes &sizes;
   /// By operand.
   SmallVector<Loops> loops;
-  PerLoop live;
+  PerLoop lengths;
+  /// With zeros at the end of the depth.
   PerLoop padded;
 };
 
