@@ -1,0 +1,1 @@
+"""Two whole models from examples/torch, beside eager PyTorch and `torch.compile`."""

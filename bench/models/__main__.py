@@ -1,0 +1,74 @@
+"""Checks and times a DLRM and a mixture of experts on a GPU. See docs/performance.md."""
+
+import argparse
+import os
+import sys
+
+from bench import markdown
+from bench.figures import Finding, Findings
+from bench.models.rows import OURS, PEERS, ROWS
+from bench.workers import Measurer, started_workers
+
+PATIENCE_SECONDS = 120
+
+
+def create_measurer() -> Measurer:
+    from bench.models import measure
+
+    return measure.Measurer()
+
+
+def _problem(finding: Finding) -> str:
+    return finding.get("failure") or finding.get("mismatch", "")
+
+
+def _time(finding: Finding) -> str:
+    if "us" not in finding:
+        return "failed"
+    return f"{finding['us']:,.0f}" + (", wrong" if "mismatch" in finding else "")
+
+
+def table(rows: dict[str, Findings]) -> str:
+    def cells(name: str, findings: Findings) -> list[str]:
+        best = min((findings[peer]["us"] for peer in PEERS if "us" in findings[peer]), default=0)
+        ratios = (
+            f"{best / findings[ours]['us']:.2f}x" if best and "us" in findings[ours] else "none"
+            for ours in OURS
+        )
+        return [name, *(_time(findings[task]) for task in PEERS | OURS), ", ".join(ratios)]
+
+    headings = ["Microseconds", *(PEERS | OURS).values(), "Over the best peer"]
+    return markdown.table(headings, [cells(*row) for row in rows.items()])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench.models", description=__doc__)
+    parser.add_argument("words", nargs="*", help="measure only the rows whose names have all these")
+    parser.add_argument("--profile", action="store_true", help="also print the time of each kernel")
+    arguments = parser.parse_args()
+    cases = [case for case in ROWS if all(word in case.name for word in arguments.words)]
+    if not cases:
+        parser.error(f"no row matches; the rows are: {'; '.join(case.name for case in ROWS)}")
+
+    # Dynamo gives up on a function with a graph break in a loop, and then for every backend. So
+    # the peers have processes of their own.
+    ours = [*OURS, *(["kernels"] if arguments.profile else [])]
+    jobs = [[(case, task) for task in tasks] for case in cases for tasks in (PEERS, ours)]
+    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+    rows: dict[str, Findings] = {}
+    with started_workers(create_measurer, jobs) as workers:
+        for worker in workers:
+            worker.wait_until_prepared()
+        for worker in workers:
+            for (case, task), finding in worker.findings(PATIENCE_SECONDS):
+                rows.setdefault(case.name, {})[task] = finding
+                outcome = "" if task == "kernels" else _time(finding)
+                print(f"{case.name}: {task} {outcome} {_problem(finding)}", file=sys.stderr)
+                for kernel in finding.get("kernels", []):
+                    print(f"{kernel['start_us']:10.1f} {kernel['us']:8.1f}  {kernel['name']}")
+    print(table(rows))
+    return int(any(_problem(findings[task]) for findings in rows.values() for task in OURS))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
