@@ -132,12 +132,12 @@ private:
   /// The runtime sees only the packed copies, so it cannot tell.
   void requireStatesApart() {
     forEach([&](const Operand &operand, const Loan &loan) {
-      if (!operand.declared->is_state || loan.tensor.isPacked())
+      if (!operand.declared->is_state)
         return;
       if (loan.tensor.mayOverlapItself())
         refuse("is updated in place, so its elements must not overlap each other");
       for (size_t other = 0; other < operands.size(); ++other)
-        if (&loans[other] != &loan &&
+        if (&loans[other] != &loan && !(loan.tensor.isPacked() && loans[other].tensor.isPacked()) &&
             nb::cast<bool>(helper("overlap")(layoutOf(loan.tensor), layoutOf(loans[other].tensor))))
           refuse("is updated in place, so it must not overlap argument '" +
                  std::string(operands[other].declared->name) + "'");

@@ -2,7 +2,6 @@
 
 import functools
 import operator
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -19,7 +18,7 @@ from sluice._torch import attention, capture, decompositions
 from sluice._torch.calls import call_of
 from sluice._torch.layouts import memory_order
 from sluice._torch.lowering import lower, normalize
-from sluice._torch.nodes import fake
+from sluice._torch.nodes import fake, is_tensor
 from sluice._torch.segments import Partition, Segment, partition
 from sluice._torch.writer import Writer
 
@@ -46,12 +45,17 @@ def compile_graph(
 
 
 def _needs_autograd(module: GraphModule) -> bool:
-    """AOTAutograd also unpacks tensor subclasses."""
+    """AOTAutograd also passes in the tensors that a graph holds, leaves the grad mode as the graph
+    does, and unpacks tensor subclasses."""
     nodes = module.graph.nodes
     values = pytree.tree_leaves([*map(fake, nodes)])
     tensors = [x for x in values if isinstance(x, torch.Tensor)]
-    records = torch.is_grad_enabled() or any(n.target is torch._C._set_grad_enabled for n in nodes)
-    return any(is_traceable_wrapper_subclass(x) or (records and x.requires_grad) for x in tensors)
+    if any(node.op == "get_attr" and is_tensor(node) for node in nodes):
+        return True
+    switches = [node.args[0] for node in nodes if node.target is torch._C._set_grad_enabled]
+    modes = [torch.is_grad_enabled(), *switches]
+    records = any(modes) and any(x.requires_grad for x in tensors)
+    return records or modes[-1] != modes[0] or any(map(is_traceable_wrapper_subclass, tensors))
 
 
 def _faked(x: Any) -> Any:
@@ -69,7 +73,7 @@ def _faked(x: Any) -> Any:
 def _write(segment: Segment) -> str:
     with Writer("main", segment.inputs, segment.nodes).open() as writer:
         for node in segment.inputs:
-            writer.argument(node, node.name)
+            writer.argument(node, node.name, segment.order_of(node))
         writer.translate()
         for node in segment.outputs:
             writer.result(node, node.name, memory_order(node))
@@ -80,13 +84,20 @@ def _build(
     module: GraphModule, options: Mapping[str, Any], reported: set[str]
 ) -> Callable[..., Any]:
     cut = partition(module, _write)
-    lacks = {lack.op: lack for found in cut.lacking.values() for lack in found}
-    for op in [op for op in lacks if op not in reported]:
-        reported.add(op)
-        file, line, _ = lacks[op].location or ("<unknown>", 1, 1)
-        warnings.warn_explicit(f"Sluice lacks {op}, so PyTorch runs it", UserWarning, file, line)
+    for lack in (lack for found in cut.lacking.values() for lack in found):
+        if lack.op not in reported:
+            reported.add(lack.op)
+            lack.warn()
     forward: Callable[..., Any] = GraphModule(module, _stitch(cut, options)).forward
+    if cut.lacking and torch._C._is_any_autocast_enabled():
+        return functools.partial(_without_autocast, forward)
     return forward
+
+
+def _without_autocast(forward: Callable[..., Any], *inputs: Any) -> Any:
+    """The graph has its casts already."""
+    with torch._C._DisableAutocast():
+        return forward(*inputs)
 
 
 def _stitch(cut: Partition, options: Mapping[str, Any]) -> Graph:

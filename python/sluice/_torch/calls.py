@@ -7,11 +7,12 @@ from typing import Any
 import torch
 from torch.fx import Node
 
+from sluice._errors import ArgumentError
 from sluice._native import Array, to_torch
 from sluice._program import Program
 from sluice._torch.layouts import inverse, memory_order
 from sluice._torch.nodes import is_tensor, written_by
-from sluice._torch.segments import Segment
+from sluice._torch.segments import Lack, Segment
 from sluice._torch.writer import gpu_of, host_arguments
 
 _Call = Callable[..., Sequence[Any]]
@@ -34,15 +35,21 @@ def _converter(node: Node) -> Callable[[Array, int], Any]:
 def call_of(segment: Segment, program: Program) -> _Call:
     """It runs on PyTorch's current stream, and waits only for sizes that depend on the data."""
     converters = [*map(_converter, segment.outputs)]
-    roots = {root for node in segment.nodes for root in written_by(node)}
-    written = [at for at, node in enumerate(segment.inputs) if node in roots]
+    written = [at for at, node in enumerate(segment.inputs) if node in segment.written]
     gpu = gpu_of([*segment.inputs, *segment.nodes])
     current_stream = gpu and functools.partial(torch._C._cuda_getCurrentRawStream, gpu.index)
+    orders = [*map(segment.order_of, segment.inputs)]
+    lay = any(orders) and functools.partial(_permuted, orders)
     count, increment_version = len(converters), torch._C._increment_version
 
     def call(*inputs: Any) -> Sequence[Any]:
         stream = current_stream() if current_stream else None
-        results = program(*inputs, stream=stream)
+        try:
+            results = program(*(lay(inputs) if lay else inputs), stream=stream)
+        except ArgumentError:
+            if not _overlap(inputs, written):
+                raise
+            return _run_in_pytorch(segment, inputs)
         if written:
             increment_version([inputs[at] for at in written])
         stream = stream or 0
@@ -55,6 +62,26 @@ def call_of(segment: Segment, program: Program) -> _Call:
     if gpu and not gpu_of(segment.inputs):
         call = _on_device(call, gpu)
     return call
+
+
+def _permuted(orders: Sequence[list[int] | None], inputs: Sequence[Any]) -> list[Any]:
+    return [x.permute(order) if order else x for x, order in zip(inputs, orders, strict=True)]
+
+
+def _overlap(inputs: Sequence[Any], written: Sequence[int]) -> bool:
+    storages = [isinstance(x, torch.Tensor) and x.untyped_storage().data_ptr() for x in inputs]
+    return any(storages.count(storages[at]) > 1 for at in written)
+
+
+def _run_in_pytorch(segment: Segment, inputs: Sequence[Any]) -> list[Any]:
+    """Dynamo does not tell its graphs apart by which arguments share memory."""
+    update = next(node for node in segment.nodes if written_by(node))
+    Lack.of(update, "on an argument that overlaps another").warn()
+    interpreter = torch.fx.Interpreter(update.graph.owning_module)
+    interpreter.env = dict(zip(segment.inputs, inputs, strict=True))
+    for node in segment.nodes:
+        interpreter.env[node] = interpreter.run_node(node)
+    return [interpreter.env[node] for node in segment.outputs]
 
 
 def _with_pinned(call: _Call, program: Program, on_host: list[int], written: list[int]) -> _Call:

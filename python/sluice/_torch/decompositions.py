@@ -10,14 +10,18 @@ import torch
 from torch import Tensor
 from torch._decomp import decomposition_table
 from torch._ops import OpOverload
-from torch.fx.experimental.symbolic_shapes import guard_or_true, sym_eq
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode, guard_or_true, sym_eq
 
+from sluice._torch import attention
 from sluice._torch.ops.layers import POOLINGS
 from sluice._torch.rules import rule_for
 
 aten = torch.ops.aten
 
 Table: TypeAlias = dict[OpOverload, Callable[..., Any]]
+
+# Their decompositions take far more work than PyTorch's kernels.
+_WHOLE = re.compile("cumprod|.*pool.*|grid_sampler.*|_upsample.*_aa|col2im")
 
 
 # PyTorch's own forms of these use `as_strided`, which means nothing without a layout.
@@ -109,20 +113,40 @@ def _overloads() -> Iterator[OpOverload]:
             yield getattr(getattr(aten, packet), overload or "default")
 
 
-def _draws(op: OpOverload) -> bool:
-    return torch.Tag.nondeterministic_seeded in op.tags
+def _is_worth_decomposing(op: OpOverload) -> bool:
+    """A primitive of the same name is no nearer to a rule, and PyTorch runs it slowly."""
+    if rule_for(op) or _WHOLE.fullmatch(op._opname) or hasattr(torch.ops.prims, op._opname):
+        return False
+    # A composite op comes apart by itself, as it does in eager mode.
+    has_kernel = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, op.name())
+    if not torch._C._dispatch_has_kernel(op.name()) or (
+        has_kernel("CompositeImplicitAutograd") and not has_kernel("CPU")
+    ):
+        return False
+    return not op._schema.is_mutable and torch.Tag.nondeterministic_seeded not in op.tags
+
+
+def _unless_guarded(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The op stays whole if its decomposition branches on a size that depends on the data."""
+
+    def decompose(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except GuardOnDataDependentSymNode:
+            return NotImplemented
+
+    return decompose
 
 
 @functools.cache
 def functional_table() -> Table:
     table: Table = {
-        op: function
+        op: _unless_guarded(function)
         for op, function in decomposition_table.items()
-        if isinstance(op, OpOverload)
-        and not (rule_for(op) or op._schema.is_mutable or _draws(op))
-        and torch.Tag.inplace_view not in op.tags
+        if isinstance(op, OpOverload) and _is_worth_decomposing(op)
     }
     return table | {
+        **attention.DECOMPOSITIONS,
         aten.split_with_sizes.default: _split_with_sizes,
         aten._embedding_bag_backward.default: _embedding_bag_backward,
         aten._embedding_bag_per_sample_weights_backward.default: _bag_weights_backward,
@@ -135,6 +159,8 @@ def functional_table() -> Table:
 def table() -> Table:
     """An op that writes in place, or to `out`, becomes its functional form and a `copy_`."""
     entries = dict(functional_table())
+    batch_norm = aten._native_batch_norm_legit.default
+    entries[batch_norm] = decomposition_table[batch_norm]
     overloads = [*_overloads()]
     known = {op.overloadpacket for op in overloads if op in entries or rule_for(op)}
     for op in overloads:

@@ -14,7 +14,7 @@ from sluice._errors import ArgumentError
 from sluice._torch import attention, vision
 from sluice._torch.guards import check_sizes
 from sluice._torch.lowering import lower
-from sluice._torch.nodes import fake, placeholders, written_by
+from sluice._torch.nodes import fake, placeholders, written_roots
 from sluice._torch.segments import Segment, partition
 from sluice._torch.signature import Signature
 from sluice._torch.writer import Writer
@@ -45,7 +45,7 @@ def _export(function: Any, examples: Sequence[Any] | None, dynamic_shapes: Any) 
         )
     module = function if isinstance(function, torch.nn.Module) else _Function(function)
     vision.keep_whole()
-    with torch.no_grad():
+    with torch.no_grad(), attention.without_fast_path():
         return torch.export.export(module, (*examples,), dynamic_shapes=dynamic_shapes, strict=True)
 
 
@@ -105,11 +105,11 @@ class Imported:
 
         lacks = [lack for found in partition(self.module, write).lacking.values() for lack in found]
         if lacks:
-            lines = dict.fromkeys(f"  {lack.location or '<unknown>'}: {lack.op}" for lack in lacks)
+            lines = dict.fromkeys(f"  {lack.location}: {lack.op}" for lack in lacks)
             raise TraceError("\n".join(["Sluice lacks these ops:", *lines]))
 
     def source(self, *, embeds_weights: bool = False) -> str:
-        written = {root for node in self.nodes for root in written_by(node)}
+        written = written_roots(self.nodes)
         arguments, constants = dict(self.inputs), {}
         for node, (name, tensor) in self.weights.items():
             if embeds_weights and node not in written:

@@ -19,10 +19,20 @@ from torch.fx.experimental.symbolic_shapes import (
 from torch.fx.traceback import preserve_node_meta
 
 from sluice._torch import attention, decompositions
-from sluice._torch.nodes import fake, has_effect, is_tensor, placeholders, subgraphs
+from sluice._torch.nodes import fake, has_effect, is_tensor, is_view, placeholders, subgraphs
 from sluice._torch.reinplace import reinplace
 
 aten = torch.ops.aten
+
+_RESHAPING = {
+    aten.t_.default: aten.t.default,
+    aten.transpose_.default: aten.transpose.int,
+    aten.unsqueeze_.default: aten.unsqueeze.default,
+    aten.squeeze_.default: aten.squeeze.default,
+    aten.squeeze_.dim: aten.squeeze.dim,
+    aten.squeeze_.dims: aten.squeeze.dims,
+    aten.detach_.default: aten.detach.default,
+}
 
 
 def lower(
@@ -59,6 +69,13 @@ def normalize(module: GraphModule) -> None:
             _use_target_instead(node)
         elif node.target in (aten.view.default, aten._unsafe_view.default):
             _restore_repeat(node)
+    for check in module.graph.find_nodes(op="call_function", target=aten._assert_scalar.default):
+        if _is_about_layout(check.args[0]):
+            module.graph.erase_node(check)
+    # `x[0] += y` has updated x through a view, and then assigns that view to itself.
+    for copy in module.graph.find_nodes(op="call_function", target=aten.copy_.default):
+        if _is_same_view(*copy.args[:2]):
+            module.graph.erase_node(copy)
     module.graph.eliminate_dead_code(has_effect)
     reinplace(module)
     module.graph.eliminate_dead_code(has_effect)
@@ -67,17 +84,32 @@ def normalize(module: GraphModule) -> None:
 
 def _use_target_instead(node: Node) -> None:
     schema = node.target._schema
-    if torch.Tag.inplace_view in node.target.tags:
+    if node.target in _RESHAPING and node.args[0].op != "placeholder":
         # Later nodes refer to this one for the new shape, so it may as well be a view.
-        view = getattr(
-            getattr(aten, node.target._opname[:-1], None), schema.overload_name or "default", None
-        )
-        if view and view.is_view and node.args[0].op != "placeholder":
-            node.target = view
-    elif len(schema.returns) == 1 and schema.returns[0].alias_info and is_tensor(node):
-        outs = [node.kwargs[one.name] for one in schema.arguments if one.is_out]
-        if not outs:
+        node.target = _RESHAPING[node.target]
+    elif is_tensor(node) and torch.Tag.inplace_view not in node.target.tags:
+        aliases = [one.alias_info for one in (schema.returns[0], schema.arguments[0])]
+        if all(aliases) and aliases[0].before_set == aliases[1].before_set:
             node.replace_all_uses_with(node.args[0])
+
+
+def _is_about_layout(number: object) -> bool:
+    """PyTorch also asserts the range of an offset in memory, which has no meaning here."""
+    if not isinstance(number, Node) or is_tensor(number):
+        return False
+    is_layout = number.target in (aten.sym_storage_offset.default, aten.sym_stride.int)
+    return is_layout or any(map(_is_about_layout, number.all_input_nodes))
+
+
+def _is_same_view(first: Node, second: object) -> bool:
+    if first is second or not (isinstance(second, Node) and is_view(first)):
+        return first is second
+    is_same_op = (first.target, first.args[1:], first.kwargs) == (
+        second.target,
+        second.args[1:],
+        second.kwargs,
+    )
+    return is_same_op and _is_same_view(first.args[0], second.args[0])
 
 
 def _restore_repeat(node: Node) -> None:

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,11 @@ from torch.fx import GraphModule, Node
 
 from sluice.tracing.trace import Location
 
+UNKNOWN = Location("<unknown>", 1, 1)
+
 _FRAME = re.compile(r'^ *File "(.*)", line (\d+)', re.MULTILINE)
-_LIBRARIES = (Path(torch.__file__).parent, Path(__file__).parent)
+_TORCH = Path(torch.__file__).parent
+_LIBRARIES = (_TORCH, _TORCH.with_name("torchvision"), Path(__file__).parent)
 
 
 def fake(node: Node) -> Any:
@@ -80,7 +84,7 @@ def written_by(node: Node) -> list[Node]:
             root_of(operand)
             for branch in subgraphs(node)
             for operand, parameter in zip(node.args[3], placeholders(branch), strict=True)
-            if any(parameter in written_by(inner) for inner in branch.graph.nodes)
+            if parameter in written_roots(branch.graph.nodes)
         ]
     if not isinstance(node.target, OpOverload) or not node.target._schema.is_mutable:
         return []
@@ -90,6 +94,10 @@ def written_by(node: Node) -> list[Node]:
             given = node.args[at] if at < len(node.args) else node.kwargs.get(declared.name)
             torch.fx.map_arg(given, targets.append)
     return [*map(root_of, targets)]
+
+
+def written_roots(nodes: Iterable[Node]) -> set[Node]:
+    return {root for node in nodes for root in written_by(node)}
 
 
 def has_effect(node: Node) -> bool:

@@ -58,19 +58,18 @@ class Rule(NamedTuple):
     is_update: bool = False
     # For a view: gives the base, from the base and the view's new contents.
     undo: Callable[..., Value] | None = None
+    takes_csr: bool = False
 
 
 _rules: dict[str, Rule] = {}
 
 
-def rule(
-    *names: str, is_update: bool = False, undo: Callable[..., Value] | None = None
-) -> Callable[[Function], Function]:
+def rule(*names: str, **traits: Any) -> Callable[[Function], Function]:
     """A name is an op's, as in `sum`, or one overload's. Without a namespace it is ATen's."""
 
     def register(function: Function) -> Function:
         for name in names:
-            _rules[name if "::" in name else f"aten::{name}"] = Rule(function, is_update, undo)
+            _rules[name if "::" in name else f"aten::{name}"] = Rule(function, **traits)
         return function
 
     return register

@@ -1,4 +1,4 @@
-"""Arithmetic on PyTorch's symbolic sizes and numbers, and its assertions about them."""
+"""Arithmetic on PyTorch's symbolic sizes and numbers."""
 
 import functools
 import math
@@ -7,18 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.fx import Node
 
 from sluice._native.builder import Value
-from sluice._torch.nodes import fake, root_of, static_size
-from sluice._torch.rules import Op, Operand, Size, cast, rule, value
-from sluice.tracing.operands import sizes, value_of
+from sluice._torch.nodes import fake
+from sluice._torch.rules import Op, cast, rule, value
+from sluice.tracing.operands import kind_of, sizes, value_of
 from sluice.tracing.trace import graph
 from sluice.tracing.tracer import weak
-
-aten = torch.ops.aten
-
-ASSERTIONS = ("aten._assert_scalar", "aten._assert_async", "aten.sym_constrain_range")
 
 
 def _python(function: Callable[..., Any]) -> Callable[..., Value]:
@@ -73,60 +68,9 @@ def item(op: Op, x: Value) -> Value:
     number = fake(op.node)
     element = graph().reshape(x, [])
     if not isinstance(number, torch.SymInt):
-        return cast(element, "bool" if isinstance(number, torch.SymBool | bool) else "float64")
+        return cast(element, "float64") if kind_of(x) == "float" else element
     bounds = number.node.shape_env.bound_sympy(number.node.expr)
     element = cast(element, "int64")
     if bounds.lower >= 0 and bounds.upper < 2**62:
         return graph().assume_bound(element, Value(int(bounds.upper)), 0)
     return element
-
-
-@rule("_assert_scalar", "_assert_async")
-def check(op: Op, condition: Operand, message: str = "an assertion failed") -> None:
-    if not _always_holds(op.node.args[0]):
-        truth = graph().reshape(cast(condition, "bool"), [])
-        graph().check(truth, message.partition(" on node ")[0])
-
-
-@rule("sym_constrain_range", "sym_constrain_range_for_size")
-def check_range(op: Op, number: Size) -> None:
-    low, high = op.options["min"], op.options["max"]
-    low = 0 if low is None and "for_size" in str(op.node.target) else low
-    least, most = _interval(op.node.args[0])
-    if low is not None and least < low:
-        graph().check(FUNCTIONS[operator.ge](number, low), f"a size must be at least {low}")
-    if high is not None and most > high:
-        graph().check(FUNCTIONS[operator.le](number, high), f"a size must be at most {high}")
-
-
-def _always_holds(condition: object) -> bool:
-    """PyTorch asserts the range of each size that depends on the data. Its own record of that
-    range cannot prove this, since it also holds what the user has only claimed."""
-    if not isinstance(condition, Node):
-        return bool(condition)
-    if condition.target not in (operator.le, operator.ge):
-        return False
-    small, large = condition.args[:: 1 if condition.target is operator.le else -1]
-    return _interval(small)[1] <= _interval(large)[0]
-
-
-def _interval(number: object) -> tuple[float, float]:
-    if isinstance(number, int):
-        return number, number
-    if not isinstance(number, Node) or number.target is not aten.sym_size.int:
-        return -math.inf, math.inf
-    source = root_of(number.args[0])
-    source = source.args[0] if source.target is operator.getitem else source
-    if source.target is not number.args[0].target and number.args[0].target is not operator.getitem:
-        return 0, math.inf
-    return 0, _most_selected(source)
-
-
-def _most_selected(node: Node) -> float:
-    """No size of what an op selects is above the number of elements that it selects from."""
-    name = getattr(node.target, "_opname", None)
-    if name not in ("nonzero", "_unique", "_unique2", "unique_consecutive", "nms", "batched_nms"):
-        return math.inf
-    shape = fake(node.args[0]).shape[: 1 if name.endswith("nms") else None]
-    known = [*map(static_size, shape)]
-    return math.inf if None in known else math.prod(known)

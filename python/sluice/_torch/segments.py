@@ -4,7 +4,9 @@ A view or a computed size belongs to no stretch: it is made again wherever it is
 whole tensors pass between Sluice and PyTorch, and sharing memory means the same on both sides.
 """
 
+import functools
 import operator
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,20 +15,38 @@ import torch
 from torch.fx import GraphModule, Node
 
 from sluice._torch import scalars
-from sluice._torch.nodes import is_tensor, is_view, location_of, name_of, root_of
+from sluice._torch.layouts import memory_order
+from sluice._torch.nodes import (
+    UNKNOWN,
+    is_tensor,
+    is_view,
+    location_of,
+    name_of,
+    root_of,
+    written_roots,
+)
+from sluice._torch.ops.assertions import ASSERTIONS
 from sluice._torch.translator import RefusedError, lacks
 from sluice.tracing.trace import Location
 
 aten = torch.ops.aten
 
+# Python shows a warning once for each line, however often a function is compiled.
+_warned: dict[Any, Any] = {}
+
 
 class Lack(NamedTuple):
     op: str
-    location: Location | None
+    location: Location
 
     @staticmethod
     def of(node: Node, detail: str) -> "Lack":
-        return Lack(f"{name_of(node)} {detail}".rstrip(), location_of(node))
+        name = f"{name_of(node)} {detail}" if detail else str(node.target).removesuffix(".default")
+        return Lack(name, location_of(node) or UNKNOWN)
+
+    def warn(self) -> None:
+        message, (file, line, _) = f"Sluice lacks {self.op}, so PyTorch runs it", self.location
+        warnings.warn_explicit(message, UserWarning, file, line, registry=_warned)
 
 
 @dataclass(eq=False)
@@ -35,6 +55,14 @@ class Segment:
     inputs: list[Node] = field(default_factory=list)
     outputs: list[Node] = field(default_factory=list)
     source: str = ""
+
+    @functools.cached_property
+    def written(self) -> set[Node]:
+        return written_roots(self.nodes)
+
+    def order_of(self, argument: Node) -> list[int] | None:
+        """A transposed tensor that is only read goes in as it lies, which spares a copy."""
+        return None if argument in self.written else memory_order(argument)
 
 
 class Partition:
@@ -73,7 +101,7 @@ class Partition:
             elif owner := self.owners.get(node.args[0]):
                 self.owners[node] = owner
         # Assertions alone are not worth a program.
-        busy = {one for node, one in self.owners.items() if name_of(node) not in scalars.ASSERTIONS}
+        busy = {one for node, one in self.owners.items() if name_of(node) not in ASSERTIONS}
         self.owners = {node: one for node, one in self.owners.items() if one in busy}
         return [segment for segment in segments if segment in busy]
 

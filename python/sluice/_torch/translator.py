@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
+from torch._subclasses.fake_tensor import unset_fake_temporarily
 from torch.fx import GraphModule, Node
 from torch.utils import _pytree as pytree
 
@@ -20,6 +21,7 @@ from sluice._torch.nodes import (
     placeholders,
     static_size,
     subgraphs,
+    written_roots,
 )
 from sluice._torch.ops.views import alias, undo_by_position
 from sluice._torch.rules import Op, Rule, UnsupportedError, cast, rule_for, value
@@ -48,23 +50,38 @@ def lacks(node: Node) -> list[tuple[Node, str]]:
     """The ops that are known to be missing without trying them, each with a detail."""
     if node.op != "call_function" or node.target in (operator.getitem, *scalars.FUNCTIONS):
         return []
+    if node.target is _WHILE_LOOP and any(
+        root.op == "placeholder"
+        for one in subgraphs(node)
+        for root in written_roots(one.graph.nodes)
+    ):
+        return [(node, "that updates its operands")]
     if node.target in (_COND, _WHILE_LOOP):
         inner = (inner for function in subgraphs(node) for inner in function.graph.nodes)
         return [lack for one in inner for lack in lacks(one)]
-    if not rule_for(node.target):
+    if not (found := rule_for(node.target)):
         return [(node, "")]
     for x in pytree.tree_leaves([*map(fake, [node, *node.all_input_nodes])]):
         if isinstance(x, torch.Tensor):
             if x.dtype not in DTYPES:
                 return [(node, f"of {dtype_name(x.dtype)}")]
-            if x.layout != torch.strided or x.device.type not in ("cpu", "cuda"):
-                return [(node, f"of a {x.layout} tensor on {x.device.type}")]
+            if x.device.type not in ("cpu", "cuda"):
+                return [(node, f"on {x.device.type}")]
+            is_csr_factor = found.takes_csr and x.is_sparse_csr and x is not fake(node)
+            if x.layout != torch.strided and not is_csr_factor:
+                return [(node, f"of a {x.layout} tensor")]
     return []
 
 
 def constant(tensor: torch.Tensor) -> Value:
-    packed = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous()
-    elements = packed.reshape(-1).view(torch.uint8).numpy().tobytes() if packed.numel() else b""
+    if tensor.is_sparse_csr:
+        offsets, columns = (
+            constant(x.long()) for x in (tensor.crow_indices(), tensor.col_indices())
+        )
+        return graph().pack_csr(offsets, columns, constant(tensor.values()), Value(tensor.shape[1]))
+    with unset_fake_temporarily():
+        packed = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous()
+        elements = packed.reshape(-1).view(torch.uint8).numpy().tobytes() if packed.numel() else b""
     return graph().constant(dtype_name(tensor.dtype), tensor.shape, elements)
 
 
@@ -87,7 +104,7 @@ def _held(result: Any, example: Any) -> Any:
 
 
 def _read(held: Any) -> Any:
-    return pytree.tree_map_only(Cell, Cell.read, held)
+    return pytree.tree_map_only(Cell, lambda cell: cell.read(), held)
 
 
 class Translator:

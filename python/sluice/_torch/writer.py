@@ -8,14 +8,15 @@ from torch.fx import Node
 from torch.utils import _pytree as pytree
 
 from sluice._native.builder import Value
-from sluice._torch.nodes import dtype_name, fake, location_of, static_size, written_by
+from sluice._torch.layouts import inverse
+from sluice._torch.nodes import UNKNOWN, dtype_name, fake, location_of, static_size, written_roots
 from sluice._torch.rules import value
 from sluice._torch.translator import Translator, constant
 from sluice.tracing.cells import Cell
 from sluice.tracing.host import HOST
 from sluice.tracing.operands import DYNAMIC, strong
 from sluice.tracing.staging import unique_name
-from sluice.tracing.trace import Location, Trace, active, graph
+from sluice.tracing.trace import Trace, active, graph
 
 _NUMBERS = {
     "bool": (bool, torch.SymBool),
@@ -33,7 +34,7 @@ def host_arguments(inputs: Sequence[Node], nodes: Sequence[Node]) -> list[Node]:
     """The CPU tensors of a GPU program. One element that is only read travels with the launch."""
     if not gpu_of([*inputs, *nodes]):
         return []
-    written = {root for node in nodes for root in written_by(node)}
+    written = written_roots(nodes)
     on_cpu = [node for node in inputs if getattr(fake(node), "is_cpu", False)]
     return [node for node in on_cpu if fake(node).ndim or node in written]
 
@@ -43,7 +44,7 @@ class Writer:
         self.nodes = nodes
         self.is_on_gpu = gpu_of([*inputs, *nodes]) is not None
         self.on_host = host_arguments(inputs, nodes)
-        self.location = next(filter(None, map(location_of, nodes)), Location("<pytorch>", 1, 1))
+        self.location = next(filter(None, map(location_of, nodes)), UNKNOWN)
         self.trace = Trace(name, self.location, follows_stack=False)
         self.translator = Translator({})
         self.names: set[str] = set()
@@ -56,15 +57,19 @@ class Writer:
         finally:
             active.reset(token)
 
-    def argument(self, node: Node, name: str) -> None:
+    def argument(self, node: Node, name: str, order: Sequence[int] | None = None) -> None:
+        """With `order`, the caller passes the tensor so permuted."""
         example, name = fake(node), unique_name(name, self.names)
         if not isinstance(example, torch.Tensor):
             dtype = next(name for name, kinds in _NUMBERS.items() if isinstance(example, kinds))
             self.translator.known[node] = graph().argument(name, "dense", dtype, [], True, 0)
             return
         shape = [DYNAMIC if size is None else size for size in map(static_size, example.shape)]
+        shape = [shape[axis] for axis in order] if order else shape
         place = HOST if node in self.on_host else 0
-        declared = graph().argument(name, "dense", dtype_name(example.dtype), shape, False, place)
+        storage = "csr" if example.is_sparse_csr else "dense"
+        declared = graph().argument(name, storage, dtype_name(example.dtype), shape, False, place)
+        declared = graph().transpose(declared, inverse(order)) if order else declared
         cell = self.translator.known[node] = Cell(declared, is_array=True)
         cell.argument = len(self.names) - 1
 

@@ -1,6 +1,7 @@
 """PyTorch's ops on the builder's values. Importing a module registers its rules."""
 
 from sluice._torch.ops import (
+    assertions,
     creation,
     indexing,
     layers,
@@ -13,6 +14,7 @@ from sluice._torch.ops import (
 )
 
 __all__ = [
+    "assertions",
     "creation",
     "indexing",
     "layers",

@@ -6,7 +6,7 @@ import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from sluice._native.builder import Value
-from sluice._torch.nodes import fake, written_by
+from sluice._torch.nodes import fake, written_roots
 from sluice._torch.ops.pointwise import scaled
 from sluice._torch.rules import Op, UnsupportedError, cast, ranked, rule, value, widened
 from sluice.tracing.operands import value_of
@@ -17,12 +17,12 @@ from sluice.tracing.tracer import wrap
 POOLINGS = ("sum", "mean", "max")
 
 
-@rule("mm", "bmm", "mv", "dot")
+@rule("mm", "bmm", "mv", "dot", takes_csr=True)
 def matmul(op: Op, x: Value, y: Value, *_: object) -> Value:
     return graph().matmul(cast(x, op.dtype), cast(y, op.dtype))
 
 
-@rule("addmm", "addmv", "baddbmm")
+@rule("addmm", "addmv", "baddbmm", "_sparse_addmm", takes_csr=True)
 def add_matmul(op: Op, bias: Value, x: Value, y: Value, *_: object) -> Value:
     product = value(scaled(matmul(op, x, y), op.options["alpha"], op.dtype))
     # This also drops the NaNs of the bias.
@@ -64,7 +64,7 @@ def _bag_length(op: Op) -> int | None:
     offsets = op.node.args[2]
     if offsets.target is not torch.ops.aten.arange.start_step:
         return None
-    if any(offsets in written_by(node) for node in offsets.graph.nodes):
+    if offsets in written_roots(offsets.graph.nodes):
         return None
     start, stop, step = torch.fx.map_arg(offsets.args, fake)
     covers = start == 0 and statically_known_true(stop == op.example(1).numel())

@@ -2,8 +2,10 @@
 
 from sluice._native.builder import Value
 from sluice._torch.rules import Op, Operand, UnsupportedError, cast, rule, value, widened
-from sluice.tracing.operands import kind_of
+from sluice.tracing.functions.arithmetic import round_
+from sluice.tracing.operands import kind_of, value_of
 from sluice.tracing.trace import graph
+from sluice.tracing.tracer import wrap
 
 # Each pairs PyTorch's names with the builder's.
 _UNARY = {
@@ -139,6 +141,11 @@ def angle(op: Op, x: Value) -> Value:
     if kind_of(x) != "complex":
         raise UnsupportedError("of real numbers")
     return graph().unary("angle", x)
+
+
+@rule("round.decimals")
+def round_decimals(op: Op, x: Value) -> Value:
+    return value_of(round_(wrap(cast(x, widened(x.dtype))), op.options["decimals"]))
 
 
 @rule("relu")
