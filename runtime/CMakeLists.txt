@@ -11,7 +11,7 @@ target_include_directories(sluice-fmt SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_options(sluice-fmt PRIVATE -O0)
 
-add_library(sluice-runtime SHARED
+add_library(sluice-executor OBJECT
   api/Contexts.cpp
   api/Devices.cpp
   api/Guard.cpp
@@ -41,6 +41,7 @@ add_library(sluice-runtime SHARED
   executor/Context.cpp
   executor/FailureLog.cpp
   executor/LargestBuffers.cpp
+  executor/Layout.cpp
   executor/Owners.cpp
   executor/ResultPool.cpp
   executor/Results.cpp
@@ -52,22 +53,33 @@ add_library(sluice-runtime SHARED
   loader/StageFlow.cpp
   loader/Uses.cpp
   loader/Validate.cpp)
+target_include_directories(sluice-executor SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
+sluice_precompile(sluice-executor fmt/format.h runtime/format/program_generated.h)
+target_link_libraries(sluice-executor PUBLIC sluice-format sluice-fmt Threads::Threads ${CMAKE_DL_LIBS})
+
+set(parts sluice-executor sluice-signatures sluice-cpu-kernels)
+if(SLUICE_HAS_CUDA)
+  add_subdirectory(cuda)
+  target_link_libraries(sluice-executor PUBLIC sluice-cuda-backend)
+  list(APPEND parts sluice-cuda-kernels)
+else()
+  target_sources(sluice-executor PRIVATE cuda/NoPlatform.cpp)
+endif()
+
+# All of the runtime, for the library and for tests that must link it in another way.
+add_library(sluice-runtime-parts INTERFACE)
+foreach(part ${parts})
+  target_sources(sluice-runtime-parts INTERFACE $<TARGET_OBJECTS:${part}>)
+endforeach()
+target_link_libraries(sluice-runtime-parts INTERFACE ${parts})
+
+add_library(sluice-runtime SHARED)
+target_link_libraries(sluice-runtime PRIVATE sluice-runtime-parts)
 target_include_directories(sluice-runtime INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_include_directories(sluice-runtime SYSTEM PUBLIC $<BUILD_INTERFACE:${DLPACK_INCLUDE_DIR}>)
-sluice_precompile(sluice-runtime fmt/format.h runtime/format/program_generated.h)
-target_link_libraries(sluice-runtime PRIVATE
-  sluice-format sluice-signatures sluice-cpu-kernels sluice-fmt
-  Threads::Threads ${CMAKE_DL_LIBS})
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 # A caller's graph may call back into the library after the caller has closed it.
 target_link_options(sluice-runtime PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 set_target_properties(sluice-runtime PROPERTIES LINK_DEPENDS ${exports})
-
-if(SLUICE_HAS_CUDA)
-  add_subdirectory(cuda)
-  target_link_libraries(sluice-runtime PRIVATE sluice-cuda-backend sluice-cuda-kernels)
-else()
-  target_sources(sluice-runtime PRIVATE cuda/NoPlatform.cpp)
-endif()

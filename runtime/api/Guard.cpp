@@ -24,7 +24,7 @@ sluice_status reportCurrentException() noexcept {
   } catch (const Error &error) {
     return report(error.status(), error.what());
   } catch (const std::bad_alloc &) {
-    return report(SLUICE_OUT_OF_MEMORY, "out of host memory");
+    return report(SLUICE_OUT_OF_MEMORY, "out of host memory; free some, or use smaller inputs");
   } catch (const std::system_error &error) {
     return report(SLUICE_UNAVAILABLE, error.what());
   } catch (const std::exception &error) {

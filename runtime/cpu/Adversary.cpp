@@ -18,8 +18,8 @@ Adversary::Adversary(size_t streamCount, size_t victimCount, uint64_t seed,
 void Adversary::push(size_t stream, const TaskList &tasks) {
   std::scoped_lock lock(mutex);
   Lane &lane = lanes[stream];
+  lane.stamps.resize(lane.tasks.size() + tasks.size(), ++pushes);
   lane.tasks.append(tasks);
-  lane.stamps.resize(lane.tasks.size(), ++pushes);
   if (lane.tasks.size() > backlogLimit)
     runUntil(std::array{Mark{lane.finished, lane.retired + lane.tasks.size()}});
 }
@@ -42,19 +42,22 @@ void Adversary::runUntil(std::span<const Mark> marks) {
 }
 
 void Adversary::findNeeded(std::span<const Mark> marks) {
-  for (Lane &lane : lanes)
-    lane.needed = lane.finished->value();
-  std::vector<Mark> pending(marks.begin(), marks.end());
-  while (!pending.empty()) {
-    Mark mark = std::move(pending.back());
-    pending.pop_back();
+  auto require = [&](const Mark &mark) {
     if (mark.reached())
-      continue;
+      return;
     Lane &lane = *std::ranges::find(lanes, mark.finishedTasks, &Lane::finished);
-    for (; lane.needed < mark.tasks; ++lane.needed)
-      if (const auto *awaited = std::get_if<Mark>(&lane.tasks[lane.needed - lane.retired]))
-        pending.push_back(*awaited);
-  }
+    lane.needed = std::max(lane.needed, mark.tasks);
+  };
+  for (Lane &lane : lanes)
+    lane.needed = lane.searched = lane.finished->value();
+  std::ranges::for_each(marks, require);
+
+  auto hasUnsearched = [](const Lane &lane) { return lane.searched < lane.needed; };
+  while (std::ranges::any_of(lanes, hasUnsearched))
+    for (Lane &lane : lanes)
+      for (; hasUnsearched(lane); ++lane.searched)
+        if (const auto *awaited = std::get_if<Mark>(&lane.tasks[lane.searched - lane.retired]))
+          require(*awaited);
 }
 
 bool Adversary::Lane::canRun() {

@@ -40,6 +40,8 @@ private:
     uint64_t retired = 0;
     /// How many tasks must finish for the current wait to end.
     uint64_t needed = 0;
+    /// How many of those have been searched for waits of their own.
+    uint64_t searched = 0;
     std::shared_ptr<Counter> finished = std::make_shared<Counter>();
 
     bool isNeeded() const { return finished->value() < needed; }

@@ -1,5 +1,7 @@
 #include "runtime/cpu/Stream.h"
 
+#include "runtime/support/Error.h"
+
 namespace sluice::runtime::cpu {
 
 Stream::~Stream() {
@@ -9,6 +11,16 @@ Stream::~Stream() {
   stopping = true;
   pushed.increment();
   thread->join();
+}
+
+void Stream::recoverFromFork() {
+  if (!thread || thread->exists())
+    return;
+  if (!tail().reached())
+    fail(SLUICE_UNAVAILABLE, "the process forked while a call of this context was running; wait "
+                             "for its results before the fork");
+  thread->join();
+  thread.reset();
 }
 
 void Stream::push(const TaskList &tasks) {

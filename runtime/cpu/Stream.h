@@ -16,6 +16,9 @@ public:
   /// Runs what is left.
   ~Stream();
 
+  /// In a forked child, lets a new thread take over. Fails if the parent had tasks queued.
+  void recoverFromFork();
+
   void push(const TaskList &tasks);
 
   Mark tail() const { return {finished, pushed.value()}; }

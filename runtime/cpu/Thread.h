@@ -13,8 +13,11 @@ public:
   template <typename Body>
   explicit Thread(Body body) : thread(body) {}
 
+  /// False in a forked child.
+  bool exists() const { return getpid() == process; }
+
   void join() {
-    if (getpid() == process)
+    if (exists())
       thread.join();
     else
       // Even detaching it would touch its stack, which may be unmapped here.

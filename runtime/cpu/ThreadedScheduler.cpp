@@ -10,6 +10,8 @@ ThreadedScheduler::ThreadedScheduler(size_t streamCount, std::shared_ptr<Workers
 
 void ThreadedScheduler::beginCall(bool blocks) {
   callerBlocks = blocks;
+  for (Stream &stream : streams)
+    stream.recoverFromFork();
   if (blocks)
     for (const Stream &stream : streams)
       stream.tail().await();

@@ -1,10 +1,7 @@
 #include "runtime/cuda/CallerStream.h"
-#include "runtime/cuda/CudaFence.h"
 #include "runtime/cuda/GraphNodes.h"
 #include "runtime/cuda/Platform.h"
-#include "runtime/cuda/StageRecorder.h"
-#include "runtime/cuda/kernels/Library.h"
-#include "runtime/cuda/vendor/PerDevice.h"
+#include "runtime/cuda/RecordingBackend.h"
 #include "runtime/device/Orphans.h"
 
 namespace sluice::runtime::cuda {
@@ -12,23 +9,12 @@ namespace {
 
 /// Adds nodes straight to the caller's graph, since one with a conditional cannot be a child.
 /// Nothing runs, so there is never anything to wait for.
-class CaptureBackend final : public Backend {
+class CaptureBackend final : public RecordingBackend {
 public:
-  /// The device is current.
-  CaptureBackend(const Plan &plan, const Device &device, const Chip &chip, PlanCache &vendorPlans)
-      : device(device), chip(chip), events(plan), leases(vendorPlans, /*isCapturing=*/true),
-        recorder(plan, chip, events, leases) {}
+  CaptureBackend(const Plan &plan, int ordinal)
+      : RecordingBackend(plan, ordinal, /*isCapturing=*/true) {}
 
   ~CaptureBackend() override { teardown.emplace(device); }
-
-  int64_t scratchBytes(std::string_view kernel, const ScratchQuery &query) const override {
-    return findKernel(kernel)->scratchBytes(query, chip);
-  }
-
-  std::unique_ptr<Fence> createFence() override {
-    Device::Scope scope(device);
-    return std::make_unique<CudaFence>(device, /*isReplayed=*/true);
-  }
 
   /// The last call shares this one's arena, and may be on another branch of the capture.
   void begin(std::optional<void *> callerStream) override {
@@ -45,6 +31,7 @@ public:
     Device::Scope scope(device);
     Recording &recording = recorder.recordStage(stage, frame);
     GraphNodes nodes(recorder.kernelsMayOverlap());
+    holdsPartOfCall = true;
     nodes.add(recording, graph, frontier);
     if (recording.nodeCount() > 0)
       frontier = nodes.leaves();
@@ -61,10 +48,18 @@ public:
          {std::span<cudaGraphNode_t>(&end, 1), std::span<cudaGraphNode_t>(frontier)})
       SLUICE_CUDA_CALL(cudaStreamUpdateCaptureDependencies, stream, nodes.data(), nullptr,
                        nodes.size(), cudaStreamSetCaptureDependencies);
+    holdsPartOfCall = false;
+  }
+
+  /// A graph with part of a step must never run, and not every node can be taken out again. So the
+  /// capture ends as after any other failure in it: a query of its stream breaks it.
+  void abandon() override {
+    Device::Scope scope(device);
+    if (std::exchange(holdsPartOfCall, false))
+      cudaStreamQuery(stream);
   }
 
   void admitHost() override {}
-  void joinStreams() override {}
   void sync(size_t) override {}
   void drain() override {}
 
@@ -73,25 +68,17 @@ public:
   }
 
 private:
-  Device device;
-  /// Keeps the device current while the members below are destroyed.
-  std::optional<Device::Scope> teardown;
-  Chip chip;
-  HostEvents events;
-  PlanLeases leases;
-  StageRecorder recorder;
   cudaStream_t stream = nullptr;
   cudaGraph_t graph = nullptr;
   std::vector<cudaGraphNode_t> frontier;
+  bool holdsPartOfCall = false;
 };
 
 } // namespace
 
 std::unique_ptr<Backend> createCaptureBackend(const Plan &plan, int ordinal) {
-  Device device(ordinal);
-  Device::Scope scope(device);
-  return std::make_unique<CaptureBackend>(plan, device, describeChip(ordinal),
-                                          perDevice<PlanCache>(ordinal));
+  Device::Scope scope{Device(ordinal)};
+  return std::make_unique<CaptureBackend>(plan, ordinal);
 }
 
 void giveToCapture(int device, void *stream, std::shared_ptr<void> object) {
@@ -100,7 +87,7 @@ void giveToCapture(int device, void *stream, std::shared_ptr<void> object) {
   auto held = std::make_unique<Orphans>();
   held->push_back(std::move(object));
   auto letGo = [](void *orphans) {
-    abandon(*std::unique_ptr<Orphans>(static_cast<Orphans *>(orphans)));
+    runtime::abandon(*std::unique_ptr<Orphans>(static_cast<Orphans *>(orphans)));
   };
   cudaUserObject_t owner;
   SLUICE_CUDA_CALL(cudaUserObjectCreate, &owner, held.get(), letGo, 1,

@@ -1,12 +1,9 @@
 #include "runtime/cuda/CallerStream.h"
-#include "runtime/cuda/CudaFence.h"
 #include "runtime/cuda/Graph.h"
 #include "runtime/cuda/GraphCache.h"
 #include "runtime/cuda/Platform.h"
-#include "runtime/cuda/StageRecorder.h"
+#include "runtime/cuda/RecordingBackend.h"
 #include "runtime/cuda/StreamLauncher.h"
-#include "runtime/cuda/kernels/Library.h"
-#include "runtime/cuda/vendor/PerDevice.h"
 #include "runtime/device/RequireKernels.h"
 
 #include <deque>
@@ -16,13 +13,11 @@ namespace {
 
 /// A call runs on one stream, the caller's if it gave one, and each stage forks and joins within
 /// it. So calls on the same stream are ordered at no cost.
-class CudaBackend final : public Backend {
+class CudaBackend final : public RecordingBackend {
 public:
-  /// The device is current.
-  CudaBackend(const Plan &plan, const Device &device, const Chip &chip, PlanCache &vendorPlans,
-              bool useGraphs)
-      : plan(plan), device(device), chip(chip), events(plan), leases(vendorPlans),
-        recorder(plan, chip, events, leases), overlap(recorder.kernelsMayOverlap()) {
+  CudaBackend(const Plan &plan, int ordinal, bool useGraphs)
+      : RecordingBackend(plan, ordinal, /*isCapturing=*/false), plan(plan),
+        overlap(recorder.kernelsMayOverlap()) {
     if (useGraphs)
       for (const auto &stage : plan.stages)
         graphs.emplace_back(usesOf(stage->steps));
@@ -34,15 +29,6 @@ public:
     teardown.emplace(device);
     if (lastCall)
       cudaEventSynchronize(lastCall->end);
-  }
-
-  int64_t scratchBytes(std::string_view kernel, const ScratchQuery &query) const override {
-    return findKernel(kernel)->scratchBytes(query, chip);
-  }
-
-  std::unique_ptr<Fence> createFence() override {
-    Device::Scope scope(device);
-    return std::make_unique<CudaFence>(device, /*isReplayed=*/false);
   }
 
   std::optional<uint64_t> findCapture(void *callerStream) override {
@@ -81,9 +67,6 @@ public:
     SLUICE_CUDA_CALL(cudaEventSynchronize, callStart.get());
     earlierWork = EarlierWork::Done;
   }
-
-  /// Each stage follows the whole of the one before anyway.
-  void joinStreams() override {}
 
   void submit(size_t stage, const Frame &frame) override {
     Device::Scope scope(device);
@@ -161,13 +144,6 @@ private:
   }
 
   const Plan &plan;
-  Device device;
-  /// Keeps the device current while the members below are destroyed.
-  std::optional<Device::Scope> teardown;
-  Chip chip;
-  HostEvents events;
-  PlanLeases leases;
-  StageRecorder recorder;
   bool overlap;
   /// By stage; or else there is a launcher.
   std::deque<GraphCache<Graph>> graphs;
@@ -185,11 +161,9 @@ private:
 } // namespace
 
 std::unique_ptr<Backend> createBackend(const Plan &plan, int ordinal, bool useGraphs) {
-  Device device(ordinal);
+  Device::Scope scope{Device(ordinal)};
   requireKernels(plan, findKernel, /*onHost=*/false);
-  Device::Scope scope(device);
-  return std::make_unique<CudaBackend>(plan, device, describeChip(ordinal),
-                                       perDevice<PlanCache>(ordinal), useGraphs);
+  return std::make_unique<CudaBackend>(plan, ordinal, useGraphs);
 }
 
 } // namespace sluice::runtime::cuda

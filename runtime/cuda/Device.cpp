@@ -35,8 +35,11 @@ const Driver &driver() {
 void requireDevice(int ordinal) {
   int count = 0;
   if (cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess)
-    fail(SLUICE_UNAVAILABLE, "there is no cuda:{}: found no GPU with a driver for CUDA {} ({})",
-         ordinal, CUDART_VERSION / 1000, cudaGetErrorName(error));
+    fail(
+        SLUICE_UNAVAILABLE,
+        "there is no cuda:{}: found no GPU with a driver for CUDA {} ({}); install NVIDIA's driver "
+        "580 or later, check CUDA_VISIBLE_DEVICES, or run on the CPU",
+        ordinal, CUDART_VERSION / 1000, cudaGetErrorName(error));
   if (ordinal < 0 || ordinal >= count)
     fail(SLUICE_UNAVAILABLE, "there is no cuda:{}: the GPU number must be in [0, {})", ordinal,
          count);

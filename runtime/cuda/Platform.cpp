@@ -40,14 +40,15 @@ void *allocate(DLDevice device, size_t bytes) {
 }
 
 void release(DLDevice device, void *memory) noexcept {
+  std::optional<Device::Scope> scope;
   try {
-    Device::Scope scope{Device(device.device_id)};
-    if (device.device_type == kDLCUDAHost)
-      cudaFreeHost(memory);
-    else
-      cudaFree(memory);
-  } catch (...) { // NOLINT(bugprone-empty-catch): the memory went with the device or the process.
+    scope.emplace(Device(device.device_id));
+  } catch (...) { // NOLINT(bugprone-empty-catch): an address names its own device.
   }
+  if (device.device_type == kDLCUDAHost)
+    cudaFreeHost(memory);
+  else
+    cudaFree(memory);
 }
 
 void copy(int device, void *target, const void *source, size_t bytes) {

@@ -29,11 +29,28 @@ sluice_status statusOf(cudaError_t error) {
   }
 }
 
+const char *adviceOn(cudaError_t error) {
+  switch (error) {
+  case cudaErrorMemoryAllocation:
+    return "; free some memory, or release earlier results";
+  case cudaErrorNoKernelImageForDevice:
+    return "; build Sluice with this GPU in CMAKE_CUDA_ARCHITECTURES";
+  case cudaErrorCompatNotSupportedOnDevice:
+  case cudaErrorInsufficientDriver:
+  case cudaErrorJitCompilerNotFound:
+  case cudaErrorSystemDriverMismatch:
+  case cudaErrorUnsupportedPtxVersion:
+    return "; install a later NVIDIA driver";
+  default:
+    return "";
+  }
+}
+
 } // namespace
 
 void failWith(cudaError_t error, const char *call) {
-  fail(statusOf(error), "{} failed: {} ({})", call, cudaGetErrorString(error),
-       cudaGetErrorName(error));
+  fail(statusOf(error), "{} failed: {} ({}){}", call, cudaGetErrorString(error),
+       cudaGetErrorName(error), adviceOn(error));
 }
 
 } // namespace sluice::runtime::cuda

@@ -37,7 +37,21 @@ StreamLauncher::StreamLauncher(uint32_t streamCount, bool overlap)
 }
 
 void StreamLauncher::launch(Recording &recording, cudaStream_t origin, Stopwatch *stopwatch) {
-  fork(recording, origin);
+  try {
+    fork(recording, origin);
+    enqueueActions(recording, origin, stopwatch);
+    join(origin);
+  } catch (...) {
+    // The caller will wait for the origin alone.
+    for (const Lane &lane : lanes)
+      if (lane.forked)
+        cudaStreamSynchronize(lane.stream.get());
+    throw;
+  }
+}
+
+void StreamLauncher::enqueueActions(Recording &recording, cudaStream_t origin,
+                                    Stopwatch *stopwatch) {
   std::span actions = recording.actions();
   bool isSet = false;
   for (size_t position = 0; position < actions.size(); ++position) {
@@ -85,7 +99,6 @@ void StreamLauncher::launch(Recording &recording, cudaStream_t origin, Stopwatch
     }
     lane.endsInKernel = action.kind == Recording::Action::Launch;
   }
-  join(origin);
 }
 
 void StreamLauncher::enqueueWork(Recording &recording, const Recording::Action &action,

@@ -27,6 +27,7 @@ private:
     bool endsInKernel = false;
   };
 
+  void enqueueActions(Recording &recording, cudaStream_t origin, Stopwatch *stopwatch);
   /// A kernel, a copy or a vendor's call.
   void enqueueWork(Recording &recording, const Recording::Action &action,
                    cudaStream_t stream) const;

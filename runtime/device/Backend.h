@@ -25,7 +25,7 @@ public:
 };
 
 /// Runs one program's stages on one device. A call is `begin`, a `submit` and a `sync` for
-/// each stage that it reaches, and then `signal` or `drain`.
+/// each stage that it reaches, and then `signal`, `drain` or `abandon`.
 class Backend {
 public:
   /// Waits for all calls.
@@ -70,6 +70,9 @@ public:
 
   /// Blocks until all that was submitted, and all that this call follows, is done.
   virtual void drain() = 0;
+
+  /// Ends a call that has failed, so that no part of it runs later.
+  virtual void abandon() { drain(); }
 };
 
 } // namespace sluice::runtime

@@ -6,6 +6,8 @@
 #include "runtime/executor/Sizes.h"
 #include "runtime/support/Error.h"
 
+#include <functional>
+
 namespace sluice::runtime {
 namespace {
 
@@ -41,8 +43,7 @@ Context::Context(const Context &original, std::unique_ptr<Backend> backend)
 
 ResultPool::Lease Context::run(Timeline *timeline) {
   latestCall = Progress::Finished;
-  ResultPool::Lease call = submit(std::nullopt, timeline);
-  call->finishNow(*backend);
+  ResultPool::Lease call = submit(std::nullopt, &Results::finishNow, timeline);
   call->wait();
   return call;
 }
@@ -51,8 +52,7 @@ ResultPool::Lease Context::enqueue(void *stream) {
   latestCall = Progress::Finished;
   if (std::optional<uint64_t> capture = backend->findCapture(stream))
     return addToCapture(*capture, stream);
-  ResultPool::Lease call = submit(stream);
-  call->finishLater(*backend);
+  ResultPool::Lease call = submit(stream, &Results::finishLater);
   latestCall = Progress::Enqueued;
   return call;
 }
@@ -67,9 +67,7 @@ ResultPool::Lease Context::addToCapture(uint64_t capture, void *stream) {
   }
   latestCall = Progress::Captured;
   maker->arguments.bindLike(arguments);
-  ResultPool::Lease call = maker->submit(stream);
-  call->finishCaptured(*maker->backend);
-  return call;
+  return maker->submit(stream, &Results::finishCaptured);
 }
 
 void Context::keep(Owner owner) {
@@ -91,7 +89,8 @@ void Context::check(bool wait) {
   failures->raise();
 }
 
-ResultPool::Lease Context::submit(std::optional<void *> callerStream, Timeline *timeline) {
+ResultPool::Lease Context::submit(std::optional<void *> callerStream, Ending end,
+                                  Timeline *timeline) {
   const Plan &plan = program->plan();
   callbacks.requireReady();
   cuda::ProfilerRange range(plan.name);
@@ -107,11 +106,12 @@ ResultPool::Lease Context::submit(std::optional<void *> callerStream, Timeline *
       started = true;
       index = runStage(index, call->frame(), timeline);
     }
+    std::invoke(end, *call, *backend);
   } catch (...) {
     // The steps that clear the error record will not run. A check that it names came first, and
     // may be the cause of this failure, so that one is reported instead.
     if (started) {
-      backend->drain();
+      backend->abandon();
       buffers.takeErrors(*failures);
     }
     throw;

@@ -37,6 +37,7 @@ public:
 
 private:
   enum class Progress { Finished, Enqueued, Captured };
+  using Ending = void (Results::*)(Backend &);
 
   /// A caller's graph replays whenever it likes, and may outlive this context. So a captured call
   /// is made on a twin, which that graph owns. Calls of one capture and one shape share theirs.
@@ -50,7 +51,8 @@ private:
   Context(const Context &original, std::unique_ptr<Backend> backend);
 
   ResultPool::Lease addToCapture(uint64_t capture, void *stream);
-  ResultPool::Lease submit(std::optional<void *> callerStream, Timeline *timeline = nullptr);
+  ResultPool::Lease submit(std::optional<void *> callerStream, Ending end,
+                           Timeline *timeline = nullptr);
   void prepareStage(size_t index, Results &call);
   /// Returns the stage to go on to.
   size_t runStage(size_t index, const Frame &frame, Timeline *timeline);

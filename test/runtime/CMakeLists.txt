@@ -1,13 +1,20 @@
 add_subdirectory(kernels)
 
+# The library under test is optimized on its own; optimizing the tests only slows their build.
+add_compile_options(-O0)
+
+add_library(sluice-runtime-harness OBJECT Harness.cpp ProgramBuilder.cpp TestKernels.cpp)
+target_include_directories(sluice-runtime-harness PUBLIC ${PROJECT_SOURCE_DIR}/runtime/include)
+target_link_libraries(sluice-runtime-harness PUBLIC sluice-format sluice-fmt GTest::gmock)
+sluice_precompile(sluice-runtime-harness
+  fmt/format.h gmock/gmock.h runtime/format/program_generated.h)
+
 sluice_unit_test(sluice-runtime-test
   SOURCES AdversaryTest.cpp BindingTest.cpp ChecksTest.cpp ConditionalsTest.cpp ContextTest.cpp
-          Harness.cpp HostStepsTest.cpp JumpsTest.cpp LoaderTest.cpp MemoryLimitTest.cpp
-          OrderingTest.cpp ProgramBuilder.cpp ResultsTest.cpp ScratchBoundTest.cpp TestKernels.cpp
-  LIBRARIES sluice-runtime sluice-signatures sluice-cpu-kernels sluice-format sluice-fmt)
+          HostStepsTest.cpp JumpsTest.cpp LoaderTest.cpp MemoryLimitTest.cpp OrderingTest.cpp
+          ResultsTest.cpp ScratchBoundTest.cpp
+  LIBRARIES sluice-runtime-harness sluice-runtime sluice-signatures sluice-cpu-kernels)
 sluice_precompile(sluice-runtime-test fmt/format.h gmock/gmock.h runtime/format/program_generated.h)
-# The library under test is optimized on its own; optimizing the tests only slows their build.
-target_compile_options(sluice-runtime-test PRIVATE -O0)
 
 # The library exports none of the pool, so the test has a copy.
 set(cpu ${PROJECT_SOURCE_DIR}/runtime/cpu)
@@ -22,6 +29,7 @@ if(SLUICE_HAS_CUDA)
 endif()
 
 if(SLUICE_COMPILER)
+  add_subdirectory(faults)
   target_sources(sluice-runtime-test PRIVATE
     compiled/CallbackTest.cpp compiled/PendingTest.cpp compiled/ThreadsTest.cpp)
   target_link_libraries(sluice-runtime-test PRIVATE sluice-compiler)

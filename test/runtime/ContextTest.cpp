@@ -3,6 +3,9 @@
 
 #include <future>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 namespace sluice::test {
 namespace {
 
@@ -103,6 +106,28 @@ TEST_P(Contexts, ReadAHostArgumentInPlace) {
 }
 
 SLUICE_ON_EVERY_TARGET(Contexts);
+
+using ForkedContexts = TargetTest;
+
+TEST_P(ForkedContexts, TakeEnqueuedCallsWithThreadsOfTheirOwn) {
+  start(sumProgram());
+  bind(0, words({1, 2}));
+  bind(1, words({10, 20}));
+  values(enqueue());
+  pid_t child = fork();
+  if (child == 0) {
+    alarm(30);
+    bind(1, words({30, 40}));
+    Words sums = values(enqueue());
+    stop();
+    _exit(static_cast<int>(sums[1]));
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, W_EXITCODE(42, 0));
+}
+
+SLUICE_ON_TARGETS(ForkedContexts, Target::Cpu);
 
 /// Launches the probe on the rows of a matrix.
 ProgramBuilder probeProgram() {
