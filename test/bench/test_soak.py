@@ -1,0 +1,13 @@
+"""A short soak, which checks its own results against NumPy."""
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from bench.soak import soak  # noqa: E402
+
+
+def test_changing_sizes_and_bad_ids_leave_the_right_totals(device):
+    *_, last = soak(1500, torch.device(device))
+    assert last.steps == 1500
+    assert last.refused > 0
