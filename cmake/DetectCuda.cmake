@@ -10,7 +10,9 @@ if(SLUICE_CUDA AND CUDAToolkit_FOUND)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   endif()
   # The PTX for 90 serves later GPUs.
-  set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPUs to build the library kernels for")
+  if(NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPUs to build the library kernels for")
+  endif()
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
   # The static runtime opens the driver on first use, so Sluice loads where there is none.

@@ -63,14 +63,15 @@ install_packages() {
   apt_get install -qq -y --no-install-recommends "${missing[@]}"
 }
 
+# Installs the packages of a requirements file into .venv.
 install_python_packages() {
-  if ! cmp -s requirements-dev.txt "$venv/requirements-dev.txt"; then
-    announce "Installing Python packages into .venv"
+  if ! cmp -s "$1" "$venv/$1"; then
+    announce "Installing $1 into .venv"
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
       die "Python 3.11 or later is needed, but python3 is $(python3 --version)"
-    python3 -m venv "$venv"
-    "$venv/bin/python" -m pip install -q --disable-pip-version-check -r requirements-dev.txt
-    cp requirements-dev.txt "$venv/"
+    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+    "$venv/bin/python" -m pip install -q --disable-pip-version-check --no-compile --no-cache-dir -r "$1"
+    cp "$1" "$venv/"
   fi
   export PATH=$venv/bin:$PATH
 }
@@ -87,6 +88,6 @@ build_targets() {
 
 set_up() {
   install_packages
-  install_python_packages
+  install_python_packages requirements-dev.txt
   build_targets "$@"
 }
