@@ -40,6 +40,10 @@ class Report:
     host_bytes: int
     device_bytes: int
 
+    def cells(self) -> list[str]:
+        megabytes = (f"{size / 1e6:.1f}" for size in (self.host_bytes, self.device_bytes))
+        return [f"{self.steps:,}", f"{self.refused:,}", *megabytes]
+
 
 def resident_bytes() -> int:
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
@@ -89,15 +93,7 @@ def main() -> None:
     options = parser.parse_args()
 
     reports = list(soak(options.steps, options.device))
-    rows = [
-        [
-            f"{r.steps:,}",
-            f"{r.refused:,}",
-            f"{r.host_bytes / 1e6:.1f}",
-            f"{r.device_bytes / 1e6:.1f}",
-        ]
-        for r in reports
-    ]
+    rows = [report.cells() for report in reports]
     print(table(["Steps", "Refused", "Host MB", "GPU MB"], rows))
     early, last = reports[len(reports) // 5], reports[-1]
     if (
