@@ -96,10 +96,8 @@ def main() -> None:
     rows = [report.cells() for report in reports]
     print(table(["Steps", "Refused", "Host MB", "GPU MB"], rows))
     early, last = reports[len(reports) // 5], reports[-1]
-    if (
-        max(last.host_bytes - early.host_bytes, last.device_bytes - early.device_bytes)
-        > SLACK_BYTES
-    ):
+    growth = max(last.host_bytes - early.host_bytes, last.device_bytes - early.device_bytes)
+    if growth > SLACK_BYTES:
         sys.exit("The results are right, but memory has grown.")
     print("The results are right, and memory is flat.")
 
