@@ -26,9 +26,19 @@ Tensor elementwise(const Tensors &operands, llvm::function_ref<Value(Graph &, co
   for (const Tensor &operand : operands)
     sizes = broadcastSizes(sizes, operand.shape());
   Values values;
-  for (const Tensor &operand : operands)
+  int64_t leastRank = 0;
+  for (const Tensor &operand : operands) {
     values.push_back(stretch(operand, sizes).value);
-  return first.shaped(op(first.graph(), values), sizes);
+    leastRank = std::max(leastRank, operand.leastRank());
+  }
+  Tensor result = first.shaped(op(first.graph(), values), sizes);
+  result.optionalAxes = result.rank() - leastRank;
+  return result;
+}
+
+/// The clamps change no value, but give the compiler its bounds.
+Integer remainder(const Integer &x, const Integer &y) {
+  return y.is(0) ? y : max(min(x - x / y * y, max(y, 0)), min(y, 0));
 }
 
 using Fold = Integer (*)(const Integer &, const Integer &);
@@ -45,7 +55,7 @@ Fold foldOf(Binary op) {
   case Binary::LogicalAnd:
     return [](Operand x, Operand y) { return x * y; };
   case Binary::Remainder:
-    return [](Operand x, Operand y) { return y.is(0) ? y : max(x - x / y * y, min(y, 0)); };
+    return remainder;
   case Binary::Fmod:
     return [](Operand x, Operand y) { return y.is(0) ? y : x - quotient(x, y) * y; };
   case Binary::Maximum:
@@ -93,12 +103,15 @@ Tensor stretch(const Tensor &x, const Integers &sizes) {
   Tensor result = x;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const Integer &size = sizes[sizes.size() - x.rank() + axis];
-    if (x.staticShape()[axis] != dynamic || x.sizes[axis] == size.symbol)
+    if (x.staticShape()[axis] != dynamic || x.context->mustBeEqual(x.sizes[axis], size.symbol))
       continue;
     // An axis of any wrong size gets an index that is out of range.
     Integer own = x.dim(axis), stride = isLess(1, own), excess = isLess(size, own) * own;
     Tensor indices = positions(*x.context, size) * stride + excess;
-    result = result.resized(x.graph().take(result.value, indices.value, {axis}), axis, size.symbol);
+    Value stretched = x.context->stating("the sizes must broadcast", [&] {
+      return x.graph().take(result.value, indices.value, {axis});
+    });
+    result = result.resized(stretched, axis, size.symbol);
   }
   return result;
 }
@@ -141,6 +154,10 @@ Tensor cast(const Tensor &x, DType dtype) {
   Tensor result = x.like(x.graph().cast(x.value, dtype));
   if (!x.elements)
     return result;
+  std::optional<int64_t> only = x.elements->size() == 1 ? x.integer().known() : std::nullopt;
+  if (only && wideFloats.has(dtype))
+    result.number =
+        dtype == DType::Float32 ? static_cast<float>(*only) : static_cast<double>(*only);
   return result.withElements([&](const Point &point) {
     return dtype == DType::Bool ? negation(isEqual(x.at(point), 0)) : x.at(point);
   });

@@ -110,6 +110,7 @@ Tensor constant(Context &context, DType dtype, const Shape &shape,
 
 Tensor constant(Context &context, const TensorProto &proto) {
   DType dtype = elementType(proto.data_type);
+  requireRank(proto.n_dims);
   Shape shape(proto.dims, proto.dims + proto.n_dims);
   uint64_t length = byteCountOf(dtype, shape);
   // The rest of the file needs some room too.

@@ -67,7 +67,7 @@ Tensor argumentFor(Context &context, const ValueInfoProto &info, const std::stri
     // Some exporters write "?" for any size.
     if (size.value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM &&
         !stringOf(size.dim_param).empty() && stringOf(size.dim_param) != "?")
-      x.sizes[axis] = context.symbolFor("named " + stringOf(size.dim_param));
+      x.sizes[axis] = context.symbolOfNamedAxis(size.dim_param);
   }
   return x;
 }
@@ -91,7 +91,7 @@ std::string translate(const ModelProto &model, const std::filesystem::path &path
   for (size_t index = 0; index < graph.n_output; ++index) {
     std::string name = stringOf(graph.output[index]->name);
     scope.at("output " + quote(name), index, [&] {
-      DType given = outputs[index].dtype();
+      DType given = withFixedRank(outputs[index]).dtype();
       if (DType declared = declaredType(*graph.output[index]).value_or(given); declared != given)
         fail("is declared as {}, but the graph gives {}", declared, given);
       context.graph.result(names.choose(name), outputs[index].value);

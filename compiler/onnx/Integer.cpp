@@ -5,44 +5,42 @@
 namespace sluice::onnx {
 namespace {
 
-using Kind = Integer::Kind;
-
-bool isNonNegative(const Integer &x) { return x.kind == Kind::Size; }
 bool areKnown(const Integer &left, const Integer &right) { return left.known() && right.known(); }
 
-/// One of the two is not a literal. `isSize` tells that the result is not negative.
-Integer write(Binary op, const Integer &left, const Integer &right, bool isSize) {
+/// One of the two is not a literal.
+Integer write(Binary op, const Integer &left, const Integer &right) {
   Context &context = *(left.context ? left.context : right.context);
   bool isOrdered = op == Binary::Subtract || op == Binary::FloorDivide || op == Binary::Less;
   bool swaps = !isOrdered && right.symbol < left.symbol;
   Symbol symbol =
       context.symbolFor(text("{} {} {}", static_cast<int>(op), (swaps ? right : left).symbol,
                              (swaps ? left : right).symbol));
+  if (op == Binary::Add)
+    context.noteSum(symbol, left.symbol, right.symbol);
   Value value = context.graph.binary(op, left.value, right.value);
-  bool isTruth = dtypeOf(value) == DType::Bool;
-  if (isTruth || left.kind == Kind::Data || right.kind == Kind::Data)
-    return {context, context.graph.cast(value, DType::Int64), Kind::Data, symbol};
-  return {context, value, isSize ? Kind::Size : Kind::Difference, symbol};
+  bool staysSize = isSize(value.type()) && !left.isData() && !right.isData();
+  return {context, staysSize ? value : context.graph.cast(value, DType::Int64), symbol};
 }
 
 /// Literals wrap, as they would at run time.
 uint64_t bitsOf(const Integer &literal) { return *literal.known(); }
 
+bool isNeverLess(const Integer &left, const Integer &right) {
+  return left.is(right) || (left.isNonNegative() && right.known().value_or(1) <= 0);
+}
+
 /// Whether a difference with it might overflow.
 bool mayBeHuge(const Integer &x) {
   constexpr int64_t huge = int64_t{1} << 62;
-  return x.kind == Kind::Data || x.known() > huge || x.known().value_or(0) < -huge;
+  return x.isData() || x.known() > huge || x.known().value_or(0) < -huge;
 }
 
 } // namespace
 
-Integer::Integer(int64_t number)
-    : value(number), kind(number < 0 ? Kind::Difference : Kind::Size),
-      symbol(std::to_string(number)) {}
+Integer::Integer(int64_t number) : value(number), symbol(std::to_string(number)) {}
 
-Integer::Integer(Context &context, const Value &value, Kind kind, const Symbol &symbol)
-    : context(&context), value(value), kind(kind),
-      symbol(symbol.empty() ? context.newSymbol() : symbol) {
+Integer::Integer(Context &context, const Value &value, const Symbol &symbol)
+    : context(&context), value(value), symbol(symbol.empty() ? context.newSymbol() : symbol) {
   context.check();
   if (known())
     *this = *known();
@@ -53,13 +51,13 @@ Integer operator+(const Integer &left, const Integer &right) {
     return bitsOf(left) + bitsOf(right);
   if (left.is(0) || right.is(0))
     return left.is(0) ? right : left;
-  return write(Binary::Add, left, right, isNonNegative(left) && isNonNegative(right));
+  return write(Binary::Add, left, right);
 }
 
 Integer operator-(const Integer &left, const Integer &right) {
   if (areKnown(left, right))
     return bitsOf(left) - bitsOf(right);
-  return right.is(0) ? left : write(Binary::Subtract, left, right, false);
+  return right.is(0) ? left : write(Binary::Subtract, left, right);
 }
 
 Integer operator*(const Integer &left, const Integer &right) {
@@ -69,7 +67,7 @@ Integer operator*(const Integer &left, const Integer &right) {
     return left;
   if (right.is(0) || left.is(1))
     return right;
-  return write(Binary::Multiply, left, right, isNonNegative(left) && isNonNegative(right));
+  return write(Binary::Multiply, left, right);
 }
 
 Integer operator/(const Integer &left, const Integer &right) {
@@ -78,7 +76,7 @@ Integer operator/(const Integer &left, const Integer &right) {
   if (right.is(1) || right.is(-1))
     return left * right;
   if (!areKnown(left, right))
-    return write(Binary::FloorDivide, left, right, isNonNegative(left) && isNonNegative(right));
+    return write(Binary::FloorDivide, left, right);
   int64_t a = *left.known(), b = *right.known();
   return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
 }
@@ -86,17 +84,13 @@ Integer operator/(const Integer &left, const Integer &right) {
 Integer min(const Integer &left, const Integer &right) {
   if (areKnown(left, right))
     return std::min(*left.known(), *right.known());
-  return left.is(right)
-             ? left
-             : write(Binary::Minimum, left, right, isNonNegative(left) && isNonNegative(right));
+  return left.is(right) ? left : write(Binary::Minimum, left, right);
 }
 
 Integer max(const Integer &left, const Integer &right) {
   if (areKnown(left, right))
     return std::max(*left.known(), *right.known());
-  if (left.is(right) || (isNonNegative(left) && right.known().value_or(1) <= 0))
-    return left;
-  return write(Binary::Maximum, left, right, isNonNegative(left) || isNonNegative(right));
+  return isNeverLess(left, right) ? left : write(Binary::Maximum, left, right);
 }
 
 Integer product(const Integers &factors) {
@@ -108,7 +102,7 @@ Integer product(const Integers &factors) {
 
 Integer quotient(const Integer &left, const Integer &right) {
   Integer down = left / right;
-  if (isNonNegative(left) && isNonNegative(right))
+  if (left.isNonNegative() && right.isNonNegative())
     return down;
   Integer isInexact = negation(isEqual(down * right, left));
   return down + isInexact * isLess(down, 0);
@@ -117,18 +111,18 @@ Integer quotient(const Integer &left, const Integer &right) {
 Integer isLess(const Integer &left, const Integer &right) {
   if (areKnown(left, right))
     return *left.known() < *right.known();
-  if (left.is(right) || (isNonNegative(left) && right.known().value_or(1) <= 0))
+  if (isNeverLess(left, right))
     return 0;
-  if (isNonNegative(right) && left.known().value_or(0) < 0)
+  if (right.isNonNegative() && left.known().value_or(0) < 0)
     return 1;
   if (mayBeHuge(left) || mayBeHuge(right))
-    return write(Binary::Less, left, right, true);
+    return write(Binary::Less, left, right);
   return min(max(right - left, 0), 1);
 }
 
 Integer isEqual(const Integer &left, const Integer &right) {
-  if (!left.is(right) && (left.kind == Kind::Data || right.kind == Kind::Data))
-    return write(Binary::Equal, left, right, true);
+  if (!left.is(right) && (left.isData() || right.isData()))
+    return write(Binary::Equal, left, right);
   Integer isBelow = isLess(left, right), isAbove = isLess(right, left);
   return negation(isBelow + isAbove);
 }
@@ -138,10 +132,10 @@ Integer negation(const Integer &truth) { return max(1 - truth, 0); }
 Integer select(const Integer &truth, const Integer &ifTrue, const Integer &ifFalse) {
   if (truth.known() || ifTrue.is(ifFalse))
     return truth.is(0) ? ifFalse : ifTrue;
-  if (truth.kind == Kind::Data) {
+  if (truth.isData()) {
     Graph &g = truth.context->graph;
-    return {*truth.context, g.cast(g.where(truth.value, ifTrue.value, ifFalse.value), DType::Int64),
-            Kind::Data};
+    return {*truth.context,
+            g.cast(g.where(truth.value, ifTrue.value, ifFalse.value), DType::Int64)};
   }
   Integer chosen = truth * ifTrue;
   return chosen + negation(truth) * ifFalse;

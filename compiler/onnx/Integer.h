@@ -4,30 +4,23 @@
 
 namespace sluice::onnx {
 
-/// A size, an axis or another scalar of shape arithmetic, with what is known of it. Literals fold,
-/// and what follows from sizes alone is written so that the compiler keeps its bound.
+/// A size, an axis or another scalar of shape arithmetic. The builder's `Sizes` writes it so that
+/// the compiler keeps its bound. This adds a symbol, comparisons, and literals that need no graph.
 class Integer {
 public:
-  enum class Kind {
-    /// Follows from sizes and constants, and is not negative.
-    Size,
-    /// The same, but may be negative.
-    Difference,
-    /// Depends on the elements of a tensor.
-    Data,
-  };
-
   Integer(int64_t number);
   /// With no symbol, it gets a new one.
-  Integer(Context &context, const Value &value, Kind kind, const Symbol &symbol = {});
+  Integer(Context &context, const Value &value, const Symbol &symbol = {});
 
   std::optional<int64_t> known() const { return integerOf(value); }
   bool is(const Integer &other) const { return symbol == other.symbol; }
+  /// Whether it depends on the elements of a tensor, and so has no bound.
+  bool isData() const { return !isSize(value.type()); }
+  bool isNonNegative() const { return Writer::nodeOf(value).isNonNegative; }
 
   /// Null for a literal.
   Context *context = nullptr;
   Value value;
-  Kind kind;
   Symbol symbol;
 };
 

@@ -145,7 +145,7 @@ Tensor checked(const Tensor &x, const Integer &isWrong, std::string_view rule) {
     return x;
   if (isWrong.known())
     fail("{}", rule);
-  return take(addAxes(x, {0}), isWrong, 0);
+  return x.like(x.context->stating(rule, [&] { return take(addAxes(x, {0}), isWrong, 0).value; }));
 }
 
 Integers fromFront(const Integers &axes, int64_t rank) {
@@ -186,6 +186,7 @@ Tensor dropAxes(const Tensor &x, const Integers &axes) {
 }
 
 Tensor addAxes(const Tensor &x, const Integers &axes) {
+  requireRank(x.rank() + axes.size());
   Integers own = x.shape(), sizes(own.size() + axes.size(), 1);
   auto [isAdded, earlier] = markAxes(axes, std::ssize(sizes));
   for (size_t axis = 0; axis < sizes.size(); ++axis) {

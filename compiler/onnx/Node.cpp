@@ -9,23 +9,32 @@ namespace sluice::onnx {
 Node::Node(const NodeProto &proto, const Scope &scope)
     : scope(scope), context(scope.context), g(context.graph), proto(proto) {}
 
+bool Node::hasInput(size_t index) const {
+  return index < proto.n_input && !stringOf(proto.input[index]).empty();
+}
+
 std::optional<Tensor> Node::optionalInput(size_t index) const {
-  if (index >= proto.n_input || stringOf(proto.input[index]).empty())
-    return std::nullopt;
+  return hasInput(index) ? std::optional(input(index)) : std::nullopt;
+}
+
+Tensor Node::input(size_t index) const { return withFixedRank(operand(index)); }
+
+Tensor Node::operand(size_t index) const {
+  if (!hasInput(index))
+    fail("lacks input {}", index);
   return scope.find(proto.input[index]);
 }
 
-Tensor Node::input(size_t index) const {
-  std::optional<Tensor> given = optionalInput(index);
-  if (!given)
-    fail("lacks input {}", index);
-  return *given;
+Tensors Node::alikeInputs() const {
+  Tensors all = alikeOperands();
+  std::ranges::for_each(all, withFixedRank);
+  return all;
 }
 
-Tensors Node::alikeInputs() const {
-  Tensors all{input(0)};
+Tensors Node::alikeOperands() const {
+  Tensors all{operand(0)};
   while (all.size() < inputCount())
-    all.push_back(input(all.size()));
+    all.push_back(operand(all.size()));
   requireAlike(all);
   return all;
 }

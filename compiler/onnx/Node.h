@@ -12,10 +12,14 @@ class Node {
 public:
   Node(const NodeProto &proto, const Scope &scope);
 
+  bool hasInput(size_t index) const;
   Tensor input(size_t index) const;
   std::optional<Tensor> optionalInput(size_t index) const;
   /// At least one, and all of one element type.
   Tensors alikeInputs() const;
+  /// Likewise, for an op that broadcasts. These may have `optionalAxes`.
+  Tensor operand(size_t index) const;
+  Tensors alikeOperands() const;
   size_t inputCount() const { return proto.n_input; }
   size_t outputCount() const { return proto.n_output; }
 

@@ -1,5 +1,7 @@
 #include "compiler/onnx/Proto.h"
 
+#include "compiler/Limits.h"
+
 #include <array>
 #include <cstdlib>
 
@@ -74,6 +76,11 @@ std::string printable(std::string_view name) {
   return escaped.substr(1, escaped.size() - 2);
 }
 
+void requireRank(size_t rank) {
+  if (rank > maxRank)
+    fail("a tensor may have at most {} axes, got {}", maxRank, rank);
+}
+
 DType elementType(int64_t code) {
   if (code < 0 || code >= std::ssize(elementTypes))
     fail("Sluice lacks the element type with the code {}", code);
@@ -87,6 +94,7 @@ std::optional<Shape> declaredShape(const ValueInfoProto &info) {
       !info.type->tensor_type->shape)
     return std::nullopt;
   const Onnx__TensorShapeProto &declared = *info.type->tensor_type->shape;
+  requireRank(declared.n_dim);
   Shape shape;
   for (const auto *size : std::span(declared.dim, declared.n_dim)) {
     bool isNumber = size->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE;

@@ -26,6 +26,8 @@ inline std::string stringOf(const char *field) { return field ? field : ""; }
 std::string printable(std::string_view name);
 inline std::string quote(std::string_view name) { return "'" + printable(name) + "'"; }
 
+/// Fails for more axes than the input language takes.
+void requireRank(size_t rank);
 /// Fails for a type that Sluice lacks.
 DType elementType(int64_t code);
 /// Nothing unless it is a tensor whose rank is declared.

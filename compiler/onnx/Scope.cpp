@@ -1,7 +1,10 @@
 #include "compiler/onnx/Scope.h"
 
+#include "compiler/onnx/Ceilings.h"
 #include "compiler/onnx/Constants.h"
 #include "compiler/onnx/Node.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -63,6 +66,8 @@ const Tensor &Scope::find(const std::string &name) const {
 }
 
 std::optional<Integer> Scope::findSize(const Symbol &symbol) const {
+  if (llvm::isDigit(symbol.front()))
+    return std::stoll(symbol);
   if (std::optional<Integer> size = outer ? outer->findSize(symbol) : std::nullopt)
     return size;
   for (const auto &[name, value] : values)
@@ -77,12 +82,12 @@ void Scope::define(const std::string &name, const Tensor &value) {
 }
 
 void Scope::at(const std::string &part, size_t index, llvm::function_ref<void()> body) {
-  location = locationOf(context.path, part, index);
-  context.graph.setLocation(location);
+  context.enter({part, index});
+  Location location = context.location();
   auto refuse = [&](const std::string &message) {
     // What follows a mistake in the builder is only its consequence.
     const std::optional<Diagnostic> &first = context.graph.error();
-    throw Diagnostic{Severity::Error, location->file, location->line, location->column,
+    throw Diagnostic{Severity::Error, location.file, location.line, location.column,
                      first ? first->message : message};
   };
   try {
@@ -99,6 +104,8 @@ void Scope::translate(const NodeProto &proto) {
   Node node(proto, *this);
   Outputs outputs = allOps().at(opOf(proto))(node);
   node.refuseOtherAttributes();
+  if (!outputs.empty() && !outputs.front().ceiling)
+    outputs.front().ceiling = findCeiling(opOf(proto), node, outputs.front());
   for (size_t index = 0; index < proto.n_output; ++index) {
     if (stringOf(proto.output[index]).empty())
       continue;
@@ -128,16 +135,17 @@ Tensors Scope::run(const GraphProto &graph) {
 
 Tensors Scope::runSubgraph(const GraphProto &graph, const Tensors &inputs) const {
   int depth = 0;
-  for (const Scope *around = this; around; around = around->outer)
+  for (const Scope *scope = this; scope; scope = scope->outer)
     if (++depth > deepestNesting)
       fail("subgraphs may be nested at most {} deep", deepestNesting);
   if (graph.n_input != inputs.size())
     fail("the subgraph must have {} inputs, got {}", inputs.size(), graph.n_input);
+  Part around = context.part;
   Scope inner(context, this);
   for (size_t index = 0; index < inputs.size(); ++index)
     inner.define(stringOf(graph.input[index]->name), inputs[index]);
   Tensors outputs = inner.run(graph);
-  context.graph.setLocation(location);
+  context.enter(around);
   return outputs;
 }
 

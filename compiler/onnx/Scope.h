@@ -10,7 +10,7 @@ public:
   explicit Scope(Context &context, const Scope *outer = nullptr);
 
   const Tensor &find(const std::string &name) const;
-  /// A size of any value in sight that has this symbol.
+  /// The literal, or a size of any value in sight, that has this symbol.
   std::optional<Integer> findSize(const Symbol &symbol) const;
   void define(const std::string &name, const Tensor &value);
   /// Translates the initializers and the nodes, and gives the outputs.
@@ -27,7 +27,6 @@ private:
 
   const Scope *outer;
   std::map<std::string, Tensor> values;
-  std::optional<Location> location;
 };
 
 /// Those of a graph and its subgraphs that Sluice lacks.

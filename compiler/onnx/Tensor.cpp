@@ -23,13 +23,14 @@ std::optional<int64_t> smallCountOf(const Shape &shape) {
 
 Tensor::Tensor(Context &context, const Value &value) : context(&context), value(value) {
   context.check();
+  requireRank(rank());
   for (int64_t size : staticShape())
     sizes.push_back(size == dynamic ? context.newSymbol() : Integer(size).symbol);
 }
 
 Integer Tensor::dim(int64_t axis) const {
   axis = axisOf(axis, rank());
-  return {*context, graph().dim(value, axis), Integer::Kind::Size, sizes[axis]};
+  return {*context, graph().dim(value, axis), sizes[axis]};
 }
 
 Integers Tensor::shape() const {
@@ -102,15 +103,26 @@ Integers Tensor::integers() const {
   Value list = g.cast(value, DType::Int64);
   Integers all;
   for (int64_t index = 0; index < *count; ++index)
-    all.emplace_back(*context, rank() == 0 ? list : g.take(g.reshape(list, {*count}), index),
-                     Integer::Kind::Data);
+    all.emplace_back(*context, rank() == 0 ? list : g.take(g.reshape(list, {*count}), index));
+  if (ceiling && all.size() == 1)
+    return {Integer(*context, g.assumeBound(all.front().value, ceiling->value))};
   return all;
 }
 
 Integer Tensor::integer() const {
   if (elements && elements->size() == 1)
     return elements->front();
-  return Tensor(*context, graph().reshape(value, {})).integers().front();
+  Tensor scalar(*context, graph().reshape(value, {}));
+  scalar.ceiling = ceiling;
+  return scalar.integers().front();
+}
+
+const Tensor &withFixedRank(const Tensor &x) {
+  if (x.optionalAxes > 0)
+    fail("the branches of an If give this value {} or {} axes, so it can only be broadcast with "
+         "one that has at least {}",
+         x.leastRank(), x.rank(), x.rank());
+  return x;
 }
 
 Tensor tensorOf(Context &context, const Integer &scalar) {

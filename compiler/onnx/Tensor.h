@@ -21,6 +21,7 @@ struct Tensor {
   Graph &graph() const { return context->graph; }
   DType dtype() const { return dtypeOf(value); }
   int64_t rank() const { return rankOf(value); }
+  int64_t leastRank() const { return rank() - optionalAxes; }
   const Shape &staticShape() const { return axesOf(value); }
   /// A negative axis counts from the end.
   Integer dim(int64_t axis) const;
@@ -50,9 +51,20 @@ struct Tensor {
   std::optional<Integers> elements;
   /// For a float constant with one element.
   std::optional<double> number;
+  /// Every element lies between 0 and this.
+  std::optional<Integer> ceiling;
+  /// So many leading axes have the size 1 in some runs only because an `If` gave a lower rank.
+  int64_t optionalAxes = 0;
+  /// For the result of `Exp`, its input.
+  std::shared_ptr<const Tensor> exponent;
+  /// For a sum of such results, writes its logarithm without rounding the sum first.
+  std::function<Tensor()> logarithm;
 };
 
 using Tensors = std::vector<Tensor>;
+
+/// `x`, which must have no `optionalAxes`.
+const Tensor &withFixedRank(const Tensor &x);
 
 /// Of Int64.
 Tensor tensorOf(Context &context, const Integer &scalar);

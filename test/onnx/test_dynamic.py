@@ -73,6 +73,19 @@ CHAINS = {
     "largest": "y = ReduceMax(kept, v0)",
     "log_softmax": "y = LogSoftmax<axis = 0>(kept)",
     "split": "h = Div(vn, v2)  r = Sub(vn, h)  s = Concat<axis = 0>(h, r)  a, y = Split(kept, s)",
+    "share": """f = Cast<to = 1>(n)  part = Constant<value_float = 0.7>()  g = Mul(f, part)
+      c = Ceil(g)  m = Cast<to = 7>(c)  y = Range(i0, m, i1)""",
+    "root": """f = Cast<to = 11>(vn)  r = Sqrt(f)  m = Cast<to = 7>(r)  s = Concat<axis = 0>(m, m)
+      y = ConstantOfShape(s)""",
+    "count": "b = Cast<to = 7>(keep)  m = ReduceSum<keepdims = 0>(b)  y = Range(i0, m, i1)",
+    "ratio": """f = Cast<to = 1>(n)  g = Cast<to = 1>(i2)  q = Div(f, g)  c = Ceil(q)
+      m = Cast<to = 7>(c)  y = Range(i0, m, i1)""",
+    "round_up": """m = Neg(vn)  r = Mod(m, v3)  p = Concat<axis = 0>(v0, v0, r, v0)
+      y = Pad(kept, p)""",
+    "lists": """a = ScatterElements(shape, v1, v2)  b = Pow(a, i2)  c = CumSum<reverse = 1>(b, i0)
+      d = Tile(c, v2)  p = Constant<value_ints = [1, -1]>()  e = Pad(d, p, i1)
+      at = Constant<value_ints = [0, -1, 2]>()  s = GatherElements(e, at)
+      y = ConstantOfShape(s)""",
     # As PyTorch exports `expand(n, -1)` and `pad`.
     "expand": """any = Constant<value_ints = [-1]>()  s = Concat<axis = 0>(vn, any)  rank = Shape(s)
       ones = ConstantOfShape<value = int64[1] {1}>(rank)  marks = Mul(ones, any)
@@ -129,7 +142,7 @@ def test_slices_are_clamped_with_bounds_from_the_data(compare, floats):
           axes = Constant<value_ints = [0]>()  y = Slice(x, start, end, axes, step) }""",
         *([floats(7), *np.reshape(each, (3, 1))] for each in bounds),
     )
-    with pytest.raises(sluice.CheckError, match="Slice 'y'"):
+    with pytest.raises(sluice.CheckError, match="Slice 'y': a step must not be 0"):
         step(floats(7), [0], [5], [0])
 
 
@@ -169,6 +182,42 @@ def test_branches_give_different_sizes(compare, floats):
     )
 
 
+@pytest.mark.parametrize("sides", [("then", "else"), ("else", "then")])
+def test_branches_of_different_ranks_can_be_broadcast(compare, floats, sides):
+    compare(
+        f"""(float[N] x, float[M, N] z, bool c) => (y) {{ r = If(c) <
+          {sides[0]}_branch = t () => (a) {{ a = ReduceSum<keepdims = 0>(x) }},
+          {sides[1]}_branch = e () => (b) {{ b = Neg(x) }}>
+          s = Mul(r, r)  y = Add(s, z) }}""",
+        *([floats(5), floats(2, 5), choice] for choice in (True, False)),
+    )
+
+
+def test_axes_of_one_name_may_differ_unless_they_meet(compare, floats):
+    compare(
+        """(float[N] x, float[N] z) => (y, same) { zero = Constant<value_ints = [0]>()
+          m = Shape(x)  n = Shape(z)  y = Slice(x, zero, n)  same = Equal(m, n) }""",
+        [floats(5), floats(3)],
+    )
+
+
+def test_the_logarithm_of_a_sum_of_exponentials_keeps_its_extremes(compare):
+    rows = [[0, 0, -1], [1, 2, 3], [-30, -40, -50], [200, 0, 0], [-np.inf] * 3, [0, np.nan, 0]]
+    compare(
+        """(float[N, 3] x) => (y) { axes = Constant<value_ints = [1]>()
+          e = Exp(x)  s = ReduceSum<keepdims = 0>(e, axes)  y = Log(s) }""",
+        [np.array(rows, "f")],
+    )
+
+
+def test_a_real_signal_of_any_length_has_all_its_frequencies(device, floats, tmp_path):
+    onnx.save(parse("(float[B, N, 2, 1] x) => (y) { y = DFT(x) }"), tmp_path / "m.onnx")
+    program = sluice.compile(tmp_path / "m.onnx")
+    for x in (floats(3, length, 2, 1) for length in (1, 2, 7, 12)):
+        y = np.fft.fft(x, axis=1)
+        assert_same(run(program, device, [x]), [np.concat([y.real, y.imag], -1)], atol=1e-5)
+
+
 def test_a_counted_loop_scans_with_no_host_sync(compare, floats):
     compare(
         """(float[T, D] x, float[D] h) => (last, all) {
@@ -191,6 +240,36 @@ def test_loops_nest_and_measure_what_they_scan(compare, floats):
         *([floats(n), count] for n, count in [(3, 4), (1, 1)]),
         syncs=None,
     )
+
+
+@pytest.mark.parametrize("start", ["N", "2"])
+def test_a_counted_loop_appends_with_no_host_sync(compare, floats, start):
+    compare(
+        f"""(float[{start}] x, float[M] z) => (y) {{ m = Size(z)  y = Loop(m, "", x) <body = b
+          (int64 i, bool go, float[?] s) => (bool on, float[?] t) {{
+            on = Identity(go)  sum = ReduceSum(s)  t = Concat<axis = 0>(s, sum) }}> }}""",
+        *([floats(2), floats(count)] for count in (3, 0, 1)),
+    )
+
+
+def test_a_loop_appends_until_it_stops(compare, floats):
+    compare(
+        """(float[N] x, int64 most) => (y) { yes = Constant<value = bool {1}>()
+          y = Loop(most, yes, x) <body = b (int64 i, bool go, float[?] s) => (bool on, float[?] t) {
+            two = Constant<value_int = 2>()  on = Less(i, two)  t = Concat<axis = 0>(x, s) }> }""",
+        *([floats(3), most] for most in (9, 1, -1)),
+        syncs=None,
+    )
+
+
+def test_a_shape_that_does_not_broadcast_fails_the_step(compare, floats):
+    step = compare(
+        "(float[N] x, float[M] z) => (y) { s = Shape(z)  y = Expand(x, s) }",
+        *([floats(n), floats(m)] for n, m in [(3, 1), (1, 3), (3, 3), (1, 0)]),
+    )
+    for n, m in [(3, 2), (2, 3)]:
+        with pytest.raises(sluice.CheckError, match="the sizes must broadcast"):
+            step(floats(n), floats(m))
 
 
 def test_a_dynamic_tensor_joins_a_constant(compare):

@@ -97,6 +97,12 @@ def test_one_error_lists_all_missing_ops(refusal):
         ("(float[] x) => (y) { y = Abs(x) }", "must declare its element type and its rank"),
         ("(float[2] x, int64[R] s) => (y) { y = Reshape(x, s) }", "must have a fixed length"),
         ("(float[5] x) => (a, b) { a, b = Split<split = [2, 2]>(x) }", "must add up"),
+        (f"(float[{'1, ' * 32}1] x) => (y) {{ y = Abs(x) }}", "at most 32 axes, got 33"),
+        (
+            """(float[2] x, bool c) => (y) { r = If(c) <then_branch = t () => (a) { a = Abs(x) },
+              else_branch = e () => (b) { b = ReduceSum<keepdims = 0>(x) }>  y = Shape(r) }""",
+            "[Shape 'y']:2:1: error: the branches of an If give this value 0 or 1 axes",
+        ),
     ],
 )
 def test_errors_name_the_place_and_the_cause(refusal, graph, message):

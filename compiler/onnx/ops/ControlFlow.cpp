@@ -1,12 +1,66 @@
-#include "compiler/onnx/Arithmetic.h"
+#include "compiler/onnx/ops/ControlFlow.h"
+
 #include "compiler/onnx/Layout.h"
-#include "compiler/onnx/Node.h"
 #include "compiler/onnx/Scope.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sluice::onnx {
 namespace {
+
+Value withRank(const Tensor &x, int64_t rank) {
+  Axes leading = firstAxes(rank - x.rank());
+  return leading.empty() ? x.value : x.graph().expandDims(x.value, leading);
+}
+
+Tensors branch(Node &node) {
+  Tensor truth = truthOf(node.input(0));
+  const GraphProto &ifTrue = node.subgraph("then_branch"), &ifFalse = node.subgraph("else_branch");
+  if (truth.elements && truth.integer().known())
+    return node.scope.runSubgraph(truth.integer().is(0) ? ifFalse : ifTrue);
+  Tensors first, second;
+  // The first branch is written before the ranks of the second are known. If one of those is
+  // higher, both are written again, and the compiler removes the first try.
+  std::vector<int64_t> ranks;
+  auto isHigher = [&](size_t index) { return second[index].rank() > ranks[index]; };
+  auto writeFirst = [&] {
+    first = node.scope.runSubgraph(ifTrue);
+    ranks.resize(first.size());
+    Values values;
+    for (size_t index = 0; index < first.size(); ++index) {
+      ranks[index] = std::max(ranks[index], first[index].rank());
+      values.push_back(withRank(first[index], ranks[index]));
+    }
+    return values;
+  };
+  bool isFinal = false;
+  auto writeSecond = [&] {
+    second = node.scope.runSubgraph(ifFalse);
+    Values values = valuesIn(second);
+    for (size_t index = 0; index < std::min(second.size(), ranks.size()); ++index) {
+      values[index] = isHigher(index)
+                          ? node.g.full(Values(ranks[index], 0), false, second[index].dtype())
+                          : withRank(second[index], ranks[index]);
+      isFinal = isFinal && !isHigher(index);
+      ranks[index] = std::max(ranks[index], second[index].rank());
+    }
+    return values;
+  };
+  Tensors results;
+  while (!std::exchange(isFinal, true))
+    results = tensorsOf(node.context, node.g.cond(truth.value, writeFirst, writeSecond));
+  for (size_t index = 0; index < results.size(); ++index) {
+    results[index].optionalAxes =
+        ranks[index] - std::min(first[index].leastRank(), second[index].leastRank());
+    for (int64_t axis = 0; axis < results[index].rank() && results[index].optionalAxes == 0; ++axis)
+      if (first[index].sizes[axis] == second[index].sizes[axis])
+        results[index].sizes[axis] = first[index].sizes[axis];
+  }
+  return results;
+}
+
+} // namespace
 
 Values valuesIn(const Tensors &tensors) {
   Values values;
@@ -28,181 +82,9 @@ Tensor truthOf(const Tensor &condition) {
   return reshape(condition, {});
 }
 
-Tensors branch(Node &node) {
-  Tensor truth = truthOf(node.input(0));
-  const GraphProto &ifTrue = node.subgraph("then_branch"), &ifFalse = node.subgraph("else_branch");
-  if (truth.elements && truth.integer().known())
-    return node.scope.runSubgraph(truth.integer().is(0) ? ifFalse : ifTrue);
-  Tensors first, second;
-  Values values = node.g.cond(
-      truth.value, [&] { return valuesIn(first = node.scope.runSubgraph(ifTrue)); },
-      [&] { return valuesIn(second = node.scope.runSubgraph(ifFalse)); });
-  Tensors results = tensorsOf(node.context, values);
-  for (size_t index = 0; index < results.size(); ++index)
-    for (int64_t axis = 0; axis < results[index].rank(); ++axis)
-      if (first[index].sizes[axis] == second[index].sizes[axis])
-        results[index].sizes[axis] = first[index].sizes[axis];
-  return results;
-}
-
-/// Scan outputs need their room before the loop starts. So a loop is written once to learn their
-/// types, once more to count rounds and sizes, and then to fill them. The compiler removes each of
-/// these loops whose results are not needed.
-class Loop {
-public:
-  explicit Loop(Node &node)
-      : node(node), g(node.g), body(node.subgraph("body")),
-        limit(node.optionalInput(0) ? node.input(0).integer() : INT64_MAX) {
-    for (size_t index = 2; index < node.inputCount(); ++index)
-      initial.push_back(node.input(index));
-    for (const Tensor &each : initial)
-      lasting.push_back(each.sizes);
-    if (body.n_input != initial.size() + 2 || body.n_output < initial.size() + 1)
-      fail("the body must take a counter, a condition and {} values, and give all but the first",
-           initial.size());
-  }
-
-  Tensors translate() {
-    Tensors samples;
-    auto sample = [&](const Value &, const Values &, const Tensors &scanned) {
-      samples = scanned;
-      return Values();
-    };
-    Outcome plain;
-    for (std::optional<Symbols> assumed; assumed != lasting;) {
-      assumed = lasting;
-      plain = write({}, sample);
-    }
-    if (samples.empty())
-      return plain.carried;
-    Outcome filled =
-        write(makeRoom(samples), [&](const Value &round, Values all, const Tensors &scanned) {
-          for (size_t index = 0; index < all.size(); ++index)
-            all[index] = g.scatter(all[index], g.reshape(round, {1}),
-                                   g.expandDims(scanned[index].value, {0}));
-          return all;
-        });
-    return spliced(tensorsOf(node.context, filled.extra), 0, 0, filled.carried);
-  }
-
-private:
-  using Symbols = std::vector<std::vector<Symbol>>;
-  struct Outcome {
-    Value rounds;
-    Tensors carried;
-    Values extra;
-  };
-  /// Gives the next values of what a loop carries beside the model's own.
-  using Step =
-      llvm::function_ref<Values(const Value &round, const Values &extra, const Tensors &scanned)>;
-
-  /// Of `samples`, only the types and the symbols outlive their loop.
-  Values makeRoom(const Tensors &samples) {
-    Values initialSizes;
-    for (const Tensor &sample : samples)
-      initialSizes.insert(initialSizes.end(), sample.rank(), 0);
-    auto measure = [&](const Value &, const Values &, const Tensors &scanned) {
-      Values sizes;
-      for (const Tensor &each : scanned)
-        sizes = spliced(g.shape(each.value), 0, 0, sizes);
-      return sizes;
-    };
-    Outcome measured = write(initialSizes, measure);
-    Values room;
-    size_t next = 0;
-    for (const Tensor &sample : samples) {
-      Values sizes{mayStopEarly ? measured.rounds : max(limit, 0).value};
-      for (int64_t axis = 0; axis < sample.rank(); ++axis, ++next) {
-        int64_t fixed = sample.staticShape()[axis];
-        std::optional<Integer> known =
-            fixed == dynamic ? node.scope.findSize(sample.sizes[axis]) : fixed;
-        sizes.push_back(known ? known->value : measured.extra[next]);
-      }
-      room.push_back(g.full(sizes, false, sample.dtype()));
-    }
-    return room;
-  }
-
-  /// The counter and the condition, with the rank that the body declares.
-  Tensor asDeclared(const Tensor &scalar, size_t input) const {
-    return reshape(scalar, Integers(declaredShape(*body.input[input]).value_or(Shape()).size(), 1));
-  }
-
-  /// A size that the body declares is checked, so that the loop need not treat it as changing.
-  Tensor keepDeclaredSizes(const Tensor &next, size_t index) const {
-    std::optional<Shape> declared = declaredShape(*body.output[index + 1]);
-    if (!declared || std::ssize(*declared) != next.rank() || initial[index].rank() != next.rank())
-      return next;
-    Integers sizes = next.shape();
-    for (int64_t axis = 0; axis < next.rank(); ++axis)
-      if (int64_t size = (*declared)[axis];
-          size != dynamic && size == initial[index].staticShape()[axis] && !sizes[axis].known())
-        sizes[axis] = size;
-    return reshape(next, sizes);
-  }
-
-  /// `state` is the counter, the condition, the carried values and then the extra ones.
-  Tensors carriedIn(const Values &state) const {
-    Tensors carried = tensorsOf(node.context, between(state, 2, 2 + std::ssize(initial)));
-    for (size_t index = 0; index < carried.size(); ++index)
-      for (int64_t axis = 0; axis < carried[index].rank(); ++axis)
-        if (!lasting[index][axis].empty() && initial[index].staticShape()[axis] == dynamic)
-          carried[index].sizes[axis] = lasting[index][axis];
-    return carried;
-  }
-
-  void forgetChangedSizes(const Tensor &next, size_t index) {
-    for (int64_t axis = 0; axis < std::min(next.rank(), initial[index].rank()); ++axis)
-      if (initial[index].staticShape()[axis] == dynamic && next.sizes[axis] != lasting[index][axis])
-        lasting[index][axis].clear();
-  }
-
-  Outcome write(const Values &extra, Step step) {
-    Context &context = node.context;
-    int64_t count = std::ssize(initial);
-    Tensor truth = cast(tensorOf(context, Integer(1)), DType::Bool);
-    std::optional<Tensor> condition = node.optionalInput(1);
-    Tensor entered = truthOf(condition.value_or(truth));
-    auto isTrue = [](const Tensor &x) { return x.elements && x.integer().is(1); };
-    auto goesOn = [&](const Values &state) {
-      return g.binary(Binary::LogicalAnd, g.binary(Binary::Less, state[0], limit.value), state[1]);
-    };
-    auto round = [&](const Values &state) {
-      Tensors inputs{asDeclared({context, state[0]}, 0), asDeclared(truth, 1)};
-      inputs = spliced(carriedIn(state), 0, 0, inputs);
-      Tensors outputs = node.scope.runSubgraph(body, inputs);
-      Tensor continues = truthOf(outputs.front());
-      mayStopEarly = !isTrue(entered) || !isTrue(continues);
-      Values next{g.binary(Binary::Add, state[0], 1), continues.value};
-      for (int64_t index = 0; index < count; ++index) {
-        forgetChangedSizes(outputs[index + 1], index);
-        next.push_back(keepDeclaredSizes(outputs[index + 1], index).value);
-      }
-      Values others = step(state[0], between(state, 2 + count, std::ssize(state)),
-                           between(outputs, 1 + count, std::ssize(outputs)));
-      return spliced(others, 0, 0, next);
-    };
-    Values state = spliced(valuesIn(initial), 0, 0, {g.cast(0, DType::Int64), entered.value});
-    state = g.whileLoop(spliced(extra, 0, 0, state), goesOn, round);
-    return {state[0], carriedIn(state), between(state, 2 + count, std::ssize(state))};
-  }
-
-  Node &node;
-  Graph &g;
-  const GraphProto &body;
-  Integer limit;
-  Tensors initial;
-  /// The sizes that the carried values have in every round, or empty symbols. They are assumed
-  /// until the body changes one, and then it is written again.
-  Symbols lasting;
-  bool mayStopEarly = true;
-};
-
-} // namespace
-
 void addControlFlow(Ops &ops) {
   ops["If"] = branch;
-  ops["Loop"] = [](Node &node) { return Loop(node).translate(); };
+  ops["Loop"] = loop;
 }
 
 } // namespace sluice::onnx

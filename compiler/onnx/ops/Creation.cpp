@@ -53,6 +53,7 @@ Tensor range(Node &node) {
   Integer start = node.input(0).integer(), end = node.input(1).integer();
   Integer step = node.input(2).integer();
   Tensor all(node.context, node.g.arange(start.value, end.value, step.value, dtype));
+  all = checked(all, isEqual(step, 0), "the step must not be 0");
   if (step.is(1))
     all = all.shaped(all.value, {max(end - start, 0)});
   return all.withElements([&](const Point &point) { return start + step * point[0]; });

@@ -59,6 +59,16 @@ Tensor signalOf(const Tensor &parts) {
   return count == 1 ? dropAxes(parts, {-1}) : parts.like(parts.graph().viewAsComplex(parts.value));
 }
 
+/// All `length` frequencies of a real signal, from the first half. That halves the work, and keeps
+/// the symmetry exact.
+Tensor mirror(const Tensor &half, int64_t axis, const Integer &length) {
+  Tensor own = positions(*half.context, length), opposite = Tensor(length) - own;
+  Tensor all = take(half, apply(Binary::Minimum, own, opposite), axis, IndexMode::Clip);
+  Tensor imaginary = apply(Unary::Imag, all), sign = apply(Unary::Sign, opposite - own);
+  sign = reshape(sign, spliced(Integers(half.rank() - axis, 1), 0, 1, {length}));
+  return apply(Binary::Complex, apply(Unary::Real, all), imaginary * cast(sign, imaginary.dtype()));
+}
+
 Tensor fourierTransform(Node &node) {
   Graph &g = node.g;
   Tensor input = node.input(0), signal = signalOf(widen(input));
@@ -74,8 +84,10 @@ Tensor fourierTransform(Node &node) {
       return x.resized(g.fft(Transform::Irfft, x.value, {.axes = {axis}, .n = n}), axis);
     }
     Tensor fitted = length ? pad(x, axis, 0, *length - x.dim(axis)) : x;
-    Transform op = isInverse ? Transform::Ifft : isOneSided ? Transform::Rfft : Transform::Fft;
-    return x.resized(g.fft(op, fitted.value, {.axes = {axis}}), axis);
+    bool isHalved = !isInverse && (isOneSided || floats.has(x.dtype()));
+    Transform op = isInverse ? Transform::Ifft : isHalved ? Transform::Rfft : Transform::Fft;
+    Tensor y = x.resized(g.fft(op, fitted.value, {.axes = {axis}}), axis);
+    return isHalved && !isOneSided ? mirror(y, axis, fitted.dim(axis)) : y;
   };
   Tensor y = alongAxis(signal, fromFront({chosen}, input.rank()).front(), transform);
   if (floats.has(y.dtype()))

@@ -10,8 +10,8 @@ constexpr std::pair<const char *, Unary> unaryOps[] = {
     {"Abs", Unary::Abs}, {"Acos", Unary::Acos}, {"Acosh", Unary::Acosh}, {"Asin", Unary::Asin},
     {"Asinh", Unary::Asinh}, {"Atan", Unary::Atan}, {"Atanh", Unary::Atanh},
     {"BitwiseNot", Unary::Invert}, {"Ceil", Unary::Ceil}, {"Cos", Unary::Cos},
-    {"Cosh", Unary::Cosh}, {"Exp", Unary::Exp}, {"Expm1", Unary::Expm1}, {"Floor", Unary::Floor},
-    {"IsNaN", Unary::IsNan}, {"Log", Unary::Log}, {"Log1p", Unary::Log1p}, {"Neg", Unary::Negative},
+    {"Cosh", Unary::Cosh}, {"Expm1", Unary::Expm1}, {"Floor", Unary::Floor},
+    {"IsNaN", Unary::IsNan}, {"Log1p", Unary::Log1p}, {"Neg", Unary::Negative},
     {"Not", Unary::LogicalNot}, {"Reciprocal", Unary::Reciprocal}, {"Round", Unary::Round},
     {"Sigmoid", Unary::Sigmoid}, {"Sign", Unary::Sign}, {"Sin", Unary::Sin}, {"Sinh", Unary::Sinh},
     {"Sqrt", Unary::Sqrt}, {"Tan", Unary::Tan}, {"Tanh", Unary::Tanh},
@@ -27,7 +27,7 @@ constexpr std::pair<const char *, Binary> binaryOps[] = {
 // clang-format on
 
 Tensor ofTwo(Binary op, const Node &node) {
-  return apply(op, node.alikeInputs().front(), node.input(1));
+  return apply(op, node.alikeOperands().front(), node.operand(1));
 }
 
 Tensor ofAll(Binary op, const Tensors &inputs) {
@@ -48,7 +48,25 @@ Tensor power(Node &node) {
   // The builder has cheaper forms for some literals.
   if (exponent.number && exponent.rank() <= x.rank())
     exponent = *exponent.number;
-  return cast(apply(Binary::Power, x, exponent), x.dtype());
+  Tensor y = cast(apply(Binary::Power, x, exponent), x.dtype());
+  constexpr int64_t highestFolded = 4;
+  std::optional<int64_t> times = exponent.elements && exponent.elements->size() == 1
+                                     ? exponent.integer().known()
+                                     : std::nullopt;
+  if (!x.elements || times < 0 || times > highestFolded)
+    return y;
+  return y.withElements([&](const Point &point) { return product(Integers(*times, x.at(point))); });
+}
+
+Tensor exponential(Node &node) {
+  Tensor y = apply(Unary::Exp, node.input(0));
+  y.exponent = std::make_shared<Tensor>(node.input(0));
+  return y;
+}
+
+Tensor logarithm(Node &node) {
+  Tensor x = node.input(0);
+  return x.logarithm ? x.logarithm() : apply(Unary::Log, x);
 }
 
 Tensor isInfinite(Node &node) {
@@ -87,28 +105,30 @@ void addElementwise(Ops &ops) {
     ops[name] = [op](Node &node) { return ofTwo(op, node); };
   for (auto [name, op] :
        {std::pair("Max", Binary::Maximum), {"Min", Binary::Minimum}, {"Sum", Binary::Add}})
-    ops[name] = [op](Node &node) { return ofAll(op, node.alikeInputs()); };
+    ops[name] = [op](Node &node) { return ofAll(op, node.alikeOperands()); };
   ops["BitShift"] = [](Node &node) {
     bool isLeft = node.choice("direction", {"LEFT", "RIGHT"}) == "LEFT";
     return ofTwo(isLeft ? Binary::LeftShift : Binary::RightShift, node);
   };
   ops["Cast"] = [](Node &node) { return castTo(node, elementType(node.integer("to"))); };
-  ops["CastLike"] = [](Node &node) { return castTo(node, node.input(1).dtype()); };
+  ops["CastLike"] = [](Node &node) { return castTo(node, node.operand(1).dtype()); };
   ops["Clip"] = clip;
-  ops["Div"] = [](Node &node) { return divide(node.alikeInputs().front(), node.input(1)); };
+  ops["Div"] = [](Node &node) { return divide(node.alikeOperands().front(), node.operand(1)); };
   ops["Erf"] = [](Node &node) {
     return cast(apply(Unary::Erf, node.input(0)), node.input(0).dtype());
   };
+  ops["Exp"] = exponential;
   ops["IsInf"] = isInfinite;
+  ops["Log"] = logarithm;
   ops["Mean"] = mean;
   ops["Mod"] = [](Node &node) {
     return ofTwo(node.flag("fmod") ? Binary::Fmod : Binary::Remainder, node);
   };
   ops["Pow"] = power;
   ops["Where"] = [](Node &node) {
-    require(node.input(0).value, "the condition", bools);
-    requireAlike({node.input(1), node.input(2)});
-    return where(node.input(0), node.input(1), node.input(2));
+    require(node.operand(0).value, "the condition", bools);
+    requireAlike({node.operand(1), node.operand(2)});
+    return where(node.operand(0), node.operand(1), node.operand(2));
   };
 }
 

@@ -79,6 +79,22 @@ Value multiplyAt(const Tensor &data, const Coordinates &coordinates, const Tenso
   return g.reshape(g.scatter(flat, places, products), g.shape(data.value));
 }
 
+/// Follows `shape[i] = size` in shape arithmetic.
+Tensor withEntriesSet(const Tensor &result, const Tensor &list, const Tensor &indices,
+                      const Tensor &updates) {
+  if (result.rank() != 1 || !list.elements || !indices.elements || !updates.elements ||
+      !allKnown(*indices.elements))
+    return result;
+  Integers all = *list.elements;
+  for (size_t i = 0; i < updates.elements->size(); ++i) {
+    int64_t index = *indices.elements->at(i).known(), length = std::ssize(all);
+    if (index < -length || index >= length)
+      return result;
+    all[index < 0 ? index + length : index] = updates.elements->at(i);
+  }
+  return result.withElements([&](const Point &point) { return all[point[0]]; });
+}
+
 using Scatter = llvm::function_ref<Value(const Value &target, const Value &updates, ScatterKind)>;
 
 Tensor scatterAsAsked(Node &node, const Tensor &data, const Coordinates &coordinates,
@@ -104,7 +120,8 @@ Tensor scatterAsAsked(Node &node, const Tensor &data, const Coordinates &coordin
                      : how == "max" ? ScatterKind::Max
                      : how == "min" ? ScatterKind::Min
                                     : ScatterKind::Set;
-  return data.like(scatter(data.value, updates.value, kind));
+  Tensor result = data.like(scatter(data.value, updates.value, kind));
+  return how == "none" ? withEntriesSet(result, node.input(0), node.input(1), updates) : result;
 }
 
 Tensor scatterElements(Node &node) {
@@ -148,6 +165,8 @@ void addIndexing(Ops &ops) {
   ops["GatherElements"] = [](Node &node) {
     Tensor data = node.input(0), indices = indicesOf(node);
     int64_t axis = axisOf(node.integer("axis", 0), data.rank());
+    if (data.rank() == 1 && indices.rank() == 1)
+      return take(data, indices, 0);
     return indices.like(node.g.gather(data.value, coordinatesAlong(data, indices, axis)));
   };
   ops["GatherND"] = [](Node &node) {

@@ -31,6 +31,13 @@ Tensor extreme(Reduction op, const Tensor &x, const Axes &axes) {
 
 Tensor sum(const Tensor &x, const Axes &axes) { return total(Reduction::Sum, x, axes); }
 
+/// Exact also for a sum that is near 1: the terms that are 1 would swallow the small ones.
+Tensor logOfSumOfExps(const Tensor &x, const Axes &axes) {
+  Tensor isOne = apply(Binary::Equal, x, 0), ones = sum(cast(isOne, x.dtype()), axes);
+  Tensor others = sum(where(isOne, 0, apply(Unary::Exp, x)), axes);
+  return where(ones < 1, apply(Unary::Log, others), apply(Unary::Log1p, others + (ones - 1)));
+}
+
 Tensor logSumExp(const Tensor &x, const Axes &axes) {
   Tensor largest = extreme(Reduction::Max, x, axes);
   Tensor shift = where(apply(Unary::IsFinite, largest), largest, 0);
@@ -53,9 +60,8 @@ Integers axesToReduce(Node &node) {
   return {all.begin(), all.end()};
 }
 
-Tensor reduce(Node &node, const Recipe &recipe) {
-  Tensor input = node.input(0), x = widen(input);
-  Integers axes = axesToReduce(node);
+Tensor reduce(const Recipe &recipe, const Tensor &input, const Integers &axes, bool keepsAxes) {
+  Tensor x = widen(input);
   if (recipe.before)
     x = apply(*recipe.before, x);
   if (std::optional<Axes> known = allKnown(axes))
@@ -70,7 +76,17 @@ Tensor reduce(Node &node, const Recipe &recipe) {
       return std::accumulate(input.elements->begin() + 1, input.elements->end(),
                              input.elements->front(), recipe.fold);
     });
-  return node.flag("keepdims", true) ? x : dropAxes(x, axes);
+  return keepsAxes ? x : dropAxes(x, axes);
+}
+
+Tensor reduceSum(Node &node) {
+  Tensor x = node.input(0);
+  Integers axes = axesToReduce(node);
+  bool keepsAxes = node.flag("keepdims", true);
+  Tensor y = reduce({.reduce = sum, .fold = operator+}, x, axes, keepsAxes);
+  if (x.exponent && floats.has(x.exponent->dtype()))
+    y.logarithm = [=] { return reduce({logOfSumOfExps}, *x.exponent, axes, keepsAxes); };
+  return y;
 }
 
 Tensor findExtreme(Node &node, Reduction op) {
@@ -86,12 +102,21 @@ Tensor findExtreme(Node &node, Reduction op) {
 Tensor cumulativeSum(Node &node) {
   bool isExclusive = node.flag("exclusive"), isReversed = node.flag("reverse");
   Graph &g = node.g;
-  return alongAxis(node.input(0), node.input(1).integer(), [&](const Tensor &x, int64_t axis) {
+  Tensor input = node.input(0);
+  Tensor y = alongAxis(input, node.input(1).integer(), [&](const Tensor &x, int64_t axis) {
     Axes flipped(isReversed ? 1 : 0, axis);
     Tensor sums = x.like(g.cumsum(g.flip(x.value, flipped), axis));
     if (isExclusive)
       sums = slice(pad(sums, axis, 1, 0), axis, 0, -1);
     return cast(x.like(g.flip(sums.value, flipped)), x.dtype());
+  });
+  if (!input.elements || input.rank() != 1)
+    return y;
+  return y.withElements([&](const Point &point) {
+    auto own = input.elements->begin() + point[0];
+    Integer first = isExclusive ? 0 : *own;
+    return isReversed ? std::accumulate(own + 1, input.elements->end(), first)
+                      : std::accumulate(input.elements->begin(), own, first);
   });
 }
 
@@ -107,15 +132,23 @@ Tensor normalize(Node &node, Tensor (*alongOne)(const Tensor &, int64_t)) {
   return reshape(rows, x.shape());
 }
 
-Tensor softmax(const Tensor &x, int64_t axis) { return x.like(x.graph().softmax(x.value, axis)); }
+Tensor lessLargest(const Tensor &x, int64_t axis) {
+  return widen(x) - extreme(Reduction::Max, widen(x), {axis});
+}
+
+Tensor softmax(const Tensor &x, int64_t axis) {
+  if (x.dtype() != DType::Float16)
+    return x.like(x.graph().softmax(x.value, axis));
+  // ONNX defines it by ops that round the terms and their sum. Only its overflow is avoided.
+  auto round = [&](const Tensor &wide) { return widen(cast(wide, x.dtype())); };
+  Tensor terms = round(apply(Unary::Exp, lessLargest(x, axis)));
+  Tensor exact = sum(terms, {axis}), rounded = round(exact);
+  return cast(terms / where(apply(Unary::IsInf, rounded), exact, rounded), x.dtype());
+}
 
 Tensor logSoftmax(const Tensor &x, int64_t axis) {
-  Tensor wide = widen(x), shifted = wide - extreme(Reduction::Max, wide, {axis});
-  // The largest term is 1, and would swallow the small ones.
-  Tensor isLargest = apply(Binary::Equal, shifted, 0);
-  Tensor ties = sum(cast(isLargest, wide.dtype()), {axis}) - 1;
-  Tensor others = sum(where(isLargest, 0, apply(Unary::Exp, shifted)), {axis}) + ties;
-  return cast(shifted - apply(Unary::Log1p, others), x.dtype());
+  Tensor shifted = lessLargest(x, axis);
+  return cast(shifted - logOfSumOfExps(shifted, {axis}), x.dtype());
 }
 
 Tensors layerNorm(Node &node) {
@@ -142,7 +175,9 @@ Tensors layerNorm(Node &node) {
 
 void addReductions(Ops &ops) {
   auto add = [&](const char *name, const Recipe &recipe) {
-    ops[name] = [recipe](Node &node) { return reduce(node, recipe); };
+    ops[name] = [recipe](Node &node) {
+      return reduce(recipe, node.input(0), axesToReduce(node), node.flag("keepdims", true));
+    };
   };
   add("ReduceL1", {sum, Unary::Abs});
   add("ReduceL2", {sum, Unary::Square, Unary::Sqrt});
@@ -152,7 +187,7 @@ void addReductions(Ops &ops) {
   add("ReduceMean", {std::bind_front(total, Reduction::Mean)});
   add("ReduceMin", {.reduce = std::bind_front(extreme, Reduction::Min), .fold = min});
   add("ReduceProd", {.reduce = std::bind_front(total, Reduction::Prod), .fold = operator*});
-  add("ReduceSum", {.reduce = sum, .fold = operator+});
+  ops["ReduceSum"] = reduceSum;
   add("ReduceSumSquare", {sum, Unary::Square});
   ops["ArgMax"] = [](Node &node) { return findExtreme(node, Reduction::ArgMax); };
   ops["ArgMin"] = [](Node &node) { return findExtreme(node, Reduction::ArgMin); };

@@ -15,7 +15,7 @@ Tensor compress(Node &node) {
   require(condition.value, "the condition", bools, {1, 1});
   int64_t axis = axisOf(given.value_or(0), x.rank());
   // Otherwise the condition may be shorter than the axis.
-  if (axis == 0 && condition.dim(0).is(x.dim(0)))
+  if (axis == 0 && node.context.mustBeEqual(condition.sizes[0], x.sizes[0]))
     return x.resized(node.g.booleanMask(x.value, condition.value), 0);
   return take(x, dropAxes(nonzero(condition), {1}), axis);
 }

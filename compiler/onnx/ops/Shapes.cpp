@@ -19,7 +19,7 @@ Tensor shapeOf(Node &node) {
 Tensor reshapeAsAsked(Node &node) {
   Tensor x = node.input(0);
   Integers sizes = node.input(1).integers();
-  auto isData = [](const Integer &size) { return size.kind == Integer::Kind::Data; };
+  auto isData = [](const Integer &size) { return size.isData(); };
   if (!node.flag("allowzero"))
     for (int64_t axis = 0; axis < std::min(std::ssize(sizes), x.rank()); ++axis)
       if (sizes[axis].known() || isData(sizes[axis]))
@@ -47,7 +47,7 @@ Tensor squeeze(Node &node) {
   Integer isWrong = 0;
   for (const Integer &size : kept)
     isWrong = max(isEqual(size, 1), isWrong);
-  return checked(reshape(x, kept), isWrong, "needs axes");
+  return checked(reshape(x, kept), isWrong, "needs axes if a dynamic axis is 1");
 }
 
 Tensor unsqueeze(Node &node) {
@@ -66,7 +66,12 @@ Tensor permute(Node &node) {
 Tensor expand(Node &node) {
   Tensor x = node.input(0);
   Integers asked = node.input(1).integers();
-  return broadcastTo(x, broadcastSizes(x.shape(), asked));
+  Integers sizes = broadcastSizes(x.shape(), asked);
+  Integer isWrong = 0;
+  for (auto want = asked.rbegin(), size = sizes.rbegin(); want != asked.rend(); ++want, ++size)
+    if (!want->is(1) && !node.context.mustBeEqual(want->symbol, size->symbol))
+      isWrong = max(negation(max(isEqual(*want, *size), isEqual(*want, 1))), isWrong);
+  return broadcastTo(checked(x, isWrong, "the sizes must broadcast"), sizes);
 }
 
 Tensor concat(Node &node) {
@@ -79,7 +84,7 @@ Tensor concat(Node &node) {
     length = length + part.dim(axis);
   }
   Tensor result = parts.front().resized(node.g.concat(values, axis), axis, length.symbol);
-  auto isSmall = [](const Tensor &part) { return part.elements.has_value(); };
+  auto isSmall = [](const Tensor &part) { return part.elements || part.ceiling; };
   auto isOpen = [](const Tensor &part) { return std::ranges::count(part.staticShape(), dynamic); };
   if (std::ranges::none_of(parts, isSmall) || std::ranges::any_of(parts, isOpen))
     return result;
@@ -102,7 +107,13 @@ Tensor tile(Node &node) {
   for (int64_t axis = 0; axis < x.rank(); ++axis)
     if (!repeats[axis].is(1))
       x = take(x, positions(node.context, x.dim(axis) * repeats[axis]), axis, IndexMode::Wrap);
-  return x;
+  Tensor given = node.input(0);
+  if (!given.elements)
+    return x;
+  return x.withElements([&](Point point) {
+    std::ranges::transform(point, given.staticShape(), point.begin(), std::modulus());
+    return given.at(point);
+  });
 }
 
 Integer blockSizeOf(Node &node) {

@@ -78,11 +78,18 @@ Tensor padAsAsked(Node &node) {
   int64_t half = std::ssize(pads) / 2;
   Integers before = byAxis(axes, between(pads, 0, half), x.rank(), 0);
   Integers after = byAxis(axes, between(pads, half, std::ssize(pads)), x.rank(), 0);
-  Value fill = node.optionalInput(2) ? reshape(node.input(2), {}).value : false;
+  Tensor given = x, fill = node.hasInput(2) ? reshape(node.input(2), {})
+                                            : cast(tensorOf(node.context, Integer(0)), x.dtype());
   for (int64_t axis = 0; axis < x.rank(); ++axis)
-    x = mode == "constant" ? pad(x, axis, before[axis], after[axis], fill)
+    x = mode == "constant" ? pad(x, axis, before[axis], after[axis], fill.value)
                            : padWithElements(x, axis, before[axis], after[axis], mode);
-  return x;
+  if (mode != "constant" || x.rank() != 1 || !given.elements || !fill.elements ||
+      !before[0].known())
+    return x;
+  return x.withElements([&](const Point &point) {
+    uint64_t source = static_cast<uint64_t>(point[0]) - *before[0].known();
+    return source < given.elements->size() ? given.elements->at(source) : fill.integer();
+  });
 }
 
 Tensor centerCropPad(Node &node) {
