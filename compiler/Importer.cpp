@@ -16,6 +16,7 @@
 #include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
+#include <mlir/IR/Verifier.h>
 #include <mlir/Parser/Parser.h>
 
 using namespace mlir;
@@ -24,6 +25,14 @@ namespace sluice {
 namespace {
 
 constexpr StringLiteral nameAttribute = graph::GraphDialect::nameAttribute;
+
+/// The parser gives no location to the bodies that it writes for named `linalg` ops.
+void locateImplicitOps(ModuleOp module) {
+  module.getBody()->walk<WalkOrder::PreOrder>([](Operation *op) {
+    if (isa<UnknownLoc>(op->getLoc()))
+      op->setLoc(op->getParentOp()->getLoc());
+  });
+}
 
 func::FuncOp chooseEntry(ModuleOp module) {
   SmallVector<func::FuncOp> candidates;
@@ -110,12 +119,16 @@ OwningOpRef<ModuleOp> importText(const llvm::SourceMgr &source, MLIRContext &con
   Block block;
   AsmParserState parsed;
   if (failed(checkTextLimits(source, context)) ||
-      failed(parseAsmSourceFile(source, &block, ParserConfig(&context), &parsed)))
+      failed(parseAsmSourceFile(source, &block, ParserConfig(&context, /*verifyAfterParse=*/false),
+                                &parsed)))
     return {};
   StringRef file = source.getMemoryBuffer(source.getMainFileID())->getBufferIdentifier();
   auto module = mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
       &block, &context, FileLineColLoc::get(&context, file, 1, 1));
-  func::FuncOp entry = module ? chooseEntry(*module) : nullptr;
+  if (!module)
+    return {};
+  locateImplicitOps(*module);
+  func::FuncOp entry = succeeded(verify(*module)) ? chooseEntry(*module) : nullptr;
   if (!entry || failed(nameParameters(entry, parsed)))
     return {};
   return module;

@@ -85,3 +85,12 @@ def test_the_source_is_never_replaced():
     done = sluice("compile", "pull.mlir", "-o", "./pull.mlir", status=2)
     assert "would replace the program" in done.stderr
     assert Path("pull.mlir").read_text() == PULL.read_text()
+
+
+def test_an_error_in_the_implicit_body_of_a_named_op_is_located():
+    Path("p.mlir").write_text("""!t = tensor<4xui8>
+func.func @f(%x: !t) -> !t {
+  %y = linalg.add ins(%x, %x : !t, !t) outs(%x : !t) -> !t
+  return %y : !t
+}""")
+    assert sluice("compile", "p.mlir", status=1).stderr.startswith("p.mlir:3:8: error: ")
