@@ -6,6 +6,7 @@
 #include "compiler/codegen/ToLlvm.h"
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
 #include <llvm/TargetParser/Host.h>
 
@@ -26,6 +27,15 @@ uint8_t hostLevel() {
 }
 
 std::string entryName(llvm::StringRef kernel) { return (kernel + "_entry").str(); }
+
+/// A call of `memcpy` for each gathered row is slower than the loop that LLVM would replace.
+void keepGatherLoops(llvm::Module &code) {
+  for (llvm::Function &callee : code)
+    if (callee.getIntrinsicID() == llvm::Intrinsic::prefetch)
+      for (llvm::User *call : callee.users())
+        for (const char *attribute : {"no-builtin-memcpy", "no-builtin-memmove"})
+          llvm::cast<llvm::Instruction>(call)->getFunction()->addFnAttr(attribute);
+}
 
 /// Wraps a kernel in the one signature that the runtime calls.
 void addEntry(llvm::Function &kernel) {
@@ -69,6 +79,7 @@ mlir::LogicalResult generateHostCode(Kernels kernels, format::ProgramT &program,
     addEntry(*code->getFunction(kernel.getName()));
   for (llvm::Function &function : *code)
     function.setDoesNotThrow();
+  keepGatherLoops(*code);
 
   uint8_t level = hostLevel();
   inlineElementaryFunctions(*code, /*hasFma=*/level >= 3);

@@ -6,8 +6,8 @@
 
 namespace sluice::runtime::cuda::segment_sums {
 
-/// Takes a thread through its entries of a share, in three steps for each tile. A step only waits
-/// for the loads of the one before, so those of different tiles can be in flight together.
+/// Takes a thread through its entries of a share, in three steps for each tile. The loads of a
+/// step are all in flight together.
 template <typename Terms>
 class BagEntries {
   using T = typename Terms::Element;
@@ -74,18 +74,11 @@ private:
     checks.report(columnsCheck, worst, columns);
   }
 
-  /// Each is read once, so it should not push the dense rows out of the caches.
   template <typename Stored, typename Loaded>
   __device__ static void load(const Stored *source, int left, Loaded (&loaded)[entriesPerThread]) {
-    auto read = [](const Stored *element) {
-      if constexpr (isNarrowFloat<Stored>)
-        return *element;
-      else
-        return __ldcs(element);
-    };
 #pragma unroll
     for (int i = 0; i < entriesPerThread; ++i)
-      loaded[i] = i * threads < left ? read(source + i * threads) : Stored{};
+      loaded[i] = i * threads < left ? loadOnce(source + i * threads) : Stored{};
   }
 
   const BagSums &job;

@@ -171,13 +171,10 @@ __global__ void __launch_bounds__(threads)
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
       int64_t bag = first + i * step;
-      // Spares most bags the loads of the full check.
-      bool isSuspect = bags[i].begin < 0 || bags[i].end < bags[i].begin ||
-                       bags[i].end > shape.entries || bag + 1 == shape.rows;
       if (bag == 0)
         checks.checkOffset(offsets, 0, shape.rows, shape.entries);
-      if (bag < shape.rows && isSuspect)
-        checks.checkOffset(offsets, bag + 1, shape.rows, shape.entries);
+      if (bag < shape.rows)
+        checks.checkRow(offsets, bag, bags[i], shape);
       clearEmptyBags(bag, bag < shape.rows && bags[i].begin == bags[i].end, shape.width, result);
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/library/Arithmetic.h"
 #include "runtime/library/ErrorRecord.h"
 #include "runtime/library/SparseProduct.h"
 
@@ -23,6 +24,15 @@ public:
                               int64_t entries) const {
     if (isBadOffset(offsets, index, rows, entries))
       report(offsetsCheck, offsets[index], entries);
+  }
+
+  /// Checks the offset that ends a row. Its `entries` spare most rows the loads.
+  template <typename Offset>
+  __device__ void checkRow(const Offset *offsets, int64_t row, Interval entries,
+                           ProductShape<int64_t> shape) const {
+    if (entries.begin < 0 || entries.end < entries.begin || entries.end > shape.entries ||
+        row + 1 == shape.rows)
+      checkOffset(offsets, row + 1, shape.rows, shape.entries);
   }
 
   /// `ownCheck` counts the checks of this kernel.

@@ -186,13 +186,6 @@ __global__ void __launch_bounds__(threads, Terms::residentBlocks)
     *count = ahead + ended;
 }
 
-template <typename F>
-__global__ void __launch_bounds__(threads)
-    finishColumns(Carries<F> carries, Extent width, F *result) {
-  awaitTurn();
-  carries.addTo(result, width.live());
-}
-
 template <typename Scratch, typename F = typename Scratch::F>
 void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
   SparseProduct<F> product(operands);
@@ -218,7 +211,7 @@ void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
                       product.dense, width, result, operands.writes[1].as<int64_t>(),
                       operands.writes[2].as<int64_t>());
   });
-  recorder.launch(finishColumns<F>, scratch.carries.addingGeometry(width.capacity, chip),
+  recorder.launch(addCarries<F>, scratch.carries.addingGeometry(width.capacity, chip),
                   scratch.carries, width, result);
 }
 

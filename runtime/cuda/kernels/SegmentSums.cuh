@@ -55,6 +55,15 @@ __device__ Loaded loadGlobal(const void *source) {
   return *static_cast<const Loaded *>(source);
 }
 
+/// For an element that is read once, and so should not push the dense rows out of the caches.
+template <typename T>
+__device__ T loadOnce(const T *element) {
+  if constexpr (isNarrowFloat<T>)
+    return *element;
+  else
+    return __ldcs(element);
+}
+
 /// The terms for a result with one column: numbers that are already multiplied out.
 template <typename T>
 struct Products {
@@ -123,17 +132,21 @@ struct Shares {
   int least;
   unsigned parts;
 
+  Shares(int least, unsigned parts) : least(least), parts(parts) {}
+
   Shares(int64_t work, int64_t width, const Chip &chip)
       : least(leastShareOfSums(width)),
         parts(blocksFor(work, least, chip,
                         width <= 1 ? blocksPerMultiprocessor : wideBlocksPerMultiprocessor)) {}
 
   /// Starts at a whole warp's worth. Empty shares come last.
-  __device__ Interval own(int64_t work) const {
+  __device__ Interval of(unsigned part, int64_t work) const {
     int64_t each =
         work <= least * parts ? least : ceilDiv(ceilDiv(work, warpLanes), parts) * warpLanes;
-    return {min(blockIdx.x * each, work), min((blockIdx.x + 1) * each, work)};
+    return {min(part * each, work), min((part + 1) * each, work)};
   }
+
+  __device__ Interval own(int64_t work) const { return of(blockIdx.x, work); }
 };
 
 /// What each block's share leaves to the segments that its two ends cut.
@@ -148,7 +161,10 @@ struct Carries : Shares {
   Sum *heads;
 
   Carries(ScratchCarver &carver, int64_t work, int64_t width, const Chip &chip)
-      : Shares(work, width, chip),
+      : Carries(carver, Shares(work, width, chip), width, chip) {}
+
+  Carries(ScratchCarver &carver, Shares shares, int64_t width, const Chip &chip)
+      : Shares(shares),
         slabs(std::clamp<int64_t>(
             ceilDiv(width, mostLanes * packLengthOf<Sum>), 1,
             std::max(chip.multiprocessors * wideBlocksPerMultiprocessor / parts, 1U))),
@@ -160,7 +176,7 @@ struct Carries : Shares {
   /// The least that `addTo` needs: a warp for each part.
   Geometry addingGeometry(int64_t width, const Chip &chip) const {
     auto blocks = static_cast<unsigned>(ceilDiv(parts, warps));
-    unsigned mostSlabs = chip.multiprocessors * blocksPerMultiprocessor / blocks;
+    unsigned mostSlabs = std::max(chip.multiprocessors * blocksPerMultiprocessor / blocks, 1U);
     return {{blocks, unsigned(std::clamp<int64_t>(ceilDiv(width, warpLanes), 1, mostSlabs))},
             threads};
   }
@@ -222,6 +238,13 @@ private:
 
   __device__ int64_t openIn(int part) const { return part >= 0 ? openSegments[part] : noSegment; }
 };
+
+template <typename T>
+static __global__ void __launch_bounds__(threads)
+    addCarries(Carries<Widened<T>> carries, Extent width, T *result) {
+  awaitTurn();
+  carries.addTo(result, width.live());
+}
 
 /// Sums one slab of a block's share, tile by tile. All threads of the block call it together.
 /// Segments count from the first of the share.

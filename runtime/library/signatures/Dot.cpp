@@ -6,8 +6,11 @@ namespace {
 using namespace scratch_bound;
 
 Bytes bound(const ScratchQuery &query) {
-  return gpuCarries(capacity(query, 0) + capacity(query, 2), capacity(query, 3),
-                    std::max<int64_t>(byteWidth(query.readTypes[0]), 4));
+  Bytes work = capacity(query, 0) + capacity(query, 2);
+  int64_t sumBytes = std::max<int64_t>(byteWidth(query.readTypes[0]), 4);
+  // With one column, each warp has a share.
+  Bytes ofWarps = blocks(work, 128, 32) * (2 * sumBytes + 8);
+  return std::max(ofWarps, gpuCarries(work, capacity(query, 3), sumBytes));
 }
 
 // (values[nnz], columns[nnz], offsets[m + 1], b[n, c]) -> (product[m, c]);

@@ -258,6 +258,14 @@ TEST_P(Dot, SegmentsThatEndWithTheirTiles) {
   }
 }
 
+TEST_P(Dot, RowsOfEachLengthTimesAVector) {
+  std::vector<int64_t> lengths;
+  for (int64_t length : {0, 1, 2, 6, 7, 8, 31, 32, 33, 223, 224, 225})
+    lengths.insert(lengths.end(), 70, length);
+  check(exactProblem<float>(Form::Plain, withRows(lengths, 300), 1));
+  check<double, int32_t>(exactProblem<double>(Form::Plain, withRows(lengths, 300), 1));
+}
+
 TEST_P(Dot, OneLongRowAndOneHotColumn) {
   Pattern pattern = withRows({3, 100'000, 0, 2}, 9, [](int64_t i) { return i % 999 ? 4 : i % 9; });
   checkBothForms<float>(pattern, {1, 3, 8, 33});
