@@ -73,6 +73,7 @@ struct RewriteIdiomsPass : impl::RewriteIdiomsBase<RewriteIdiomsPass> {
     apply(idioms::sumAtRepeats);
     apply(idioms::sumAtInverse);
     apply(idioms::gatherByMask);
+    apply(idioms::addByMask);
     apply(idioms::limitSuppression);
     apply(idioms::suppressInPlace);
     if (auto suppressions = all<graph::NmsOp>(); !suppressions.empty()) {

@@ -16,6 +16,8 @@ void sumAtInverse(graph::ScatterOp op);
 
 /// `x[where[:, 0], where[:, 1]]` with `where = nonzero(mask)` becomes `x[mask]`.
 void gatherByMask(graph::NonzeroOp op);
+/// `x[mask] = x[mask] + d` on a tensor becomes a `boolean_mask_grad` into it.
+void addByMask(graph::BooleanMaskAssignOp op);
 
 /// `nms(...)[:k]` stops at `k`.
 void limitSuppression(graph::NmsOp op);

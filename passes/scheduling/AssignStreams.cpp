@@ -19,8 +19,11 @@ public:
   void assign() {
     for (auto [position, task] : llvm::enumerate(tasks)) {
       Frontier ended;
-      for (size_t predecessor : task.predecessors)
+      size_t endTime = 0;
+      for (size_t predecessor : task.predecessors) {
         ended.join(endedWith[predecessor]);
+        endTime = std::max(endTime, endTimes[predecessor]);
+      }
       if (task.getStream() != stream::hostStream) {
         auto command = cast<stream::CommandOpInterface>(task.op);
         int32_t chosen = choose(task, ended, command.isBrief());
@@ -30,7 +33,10 @@ public:
         tails[chosen] = ended;
         if (!command.isBrief())
           lastLongTask[chosen] = position;
+        endTime = std::max(endTime, busyUntil[chosen]) + (command.isBrief() ? 0 : 1);
+        busyUntil[chosen] = endTime;
       }
+      endTimes.push_back(endTime);
       endedWith.push_back(std::move(ended));
     }
   }
@@ -53,7 +59,7 @@ private:
     if (auto *free = llvm::find_if(candidates, isFree); free != candidates.end() && !isBrief)
       return *free;
     return isBrief ? first : *llvm::min_element(candidates, [&](int32_t left, int32_t right) {
-      return lastLongTask.at(left) < lastLongTask.at(right);
+      return busyUntil.at(left) < busyUntil.at(right);
     });
   }
 
@@ -63,6 +69,9 @@ private:
   std::vector<Frontier> endedWith;
   DenseMap<int32_t, Frontier> tails;
   DenseMap<int32_t, size_t> lastLongTask;
+  /// By task and by stream, if each long task takes one unit of time.
+  std::vector<size_t> endTimes;
+  DenseMap<int32_t, size_t> busyUntil;
 };
 
 struct AssignStreamsPass : impl::AssignStreamsBase<AssignStreamsPass> {

@@ -1,6 +1,7 @@
 #include "passes/lowering/ops/Embedding.h"
 
 #include "dialects/graph/ops/Embedding.h"
+#include "passes/lowering/Elements.h"
 #include "passes/lowering/Rules.h"
 #include "passes/lowering/Shapes.h"
 #include "passes/lowering/ops/BagGradients.h"
@@ -83,9 +84,39 @@ void lowerEmbeddingGrad(graph::EmbeddingGradOp op, Lowering &lowering) {
                               tableRows, op.getPadding(), orderOf(op.getAtomic()), lowering));
 }
 
+/// A nest, unlike a library call, reads its ids where they are, and shares a kernel with the bags
+/// of other tables.
+Tensor sumShortBags(const Tensor &table, const Tensor &ids, int64_t length, Lowering &lowering) {
+  Emitter &builder = lowering.builder;
+  Type element = elementOf(table), wide = widenedTypeOf(element);
+  Value rows = table.shape.front();
+  return lowering.generate(element, {ids.shape.front(), table.shape.back()}, [&](ValueRange point) {
+    Value sum = zeroOf(builder, wide), highest, highestUnsigned;
+    for (int64_t place = 0; place < length; ++place) {
+      Value id = loadIndex(ids, {point[0], lowering.sizes.constant(place)}, lowering);
+      highest = place == 0 ? id : arith::MaxSIOp::create(builder, highest, id);
+      highestUnsigned = place == 0 ? id : arith::MaxUIOp::create(builder, highestUnsigned, id);
+      sum = addElements(builder, sum,
+                        loadAs(wide, table, {lowering.clamp(id, rows), point[1]}, lowering));
+    }
+    // One check for the bag, which reports the largest offender as any other does.
+    Value isTooHigh = arith::CmpIOp::create(builder, arith::CmpIPredicate::sge, highest, rows);
+    lowering.checkedIndex(arith::SelectOp::create(builder, isTooHigh, highest, highestUnsigned),
+                          rows);
+    return convertElement(builder, sum, element);
+  });
+}
+
 void lowerEmbeddingBag(graph::EmbeddingBagOp op, Lowering &lowering) {
   Tensor table = lowering.tensor(op.getTable());
   Bags bags = bagsOf(op, table.shape.front(), /*expected=*/{}, lowering);
+  constexpr int64_t longestShortBag = 8;
+  int64_t length = bags.length ? getConstantIntValue(bags.length).value_or(0) : 0;
+  // With no column, no id would be checked.
+  bool hasColumns = getConstantIntValue(table.shape.back()).value_or(0) > 0;
+  if (length > 0 && length <= longestShortBag && hasColumns && !bags.padding && !op.getWeights() &&
+      op.getMode() == graph::Pooling::Sum)
+    return lowering.define(op, sumShortBags(table, lowering.tensor(op.getIds()), length, lowering));
   lowering.define(op, poolBags(table, bags, op.getMode(), lowering));
 }
 

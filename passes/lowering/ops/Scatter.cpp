@@ -277,6 +277,30 @@ void lowerScatter(graph::ScatterOp op, Lowering &lowering) {
     target.write(ids, updates, kind);
 }
 
+/// Each row looks up its own terms, so the tensor is not copied first, and a chain of these fuses.
+Tensor addToMaskedRows(Tensor whole, const Tensor &mask, const Tensor &terms, Value count,
+                       Lowering &lowering) {
+  Emitter &builder = lowering.builder;
+  Type element = elementOf(whole);
+  whole.shape.front() = lowering.equate(whole.shape.front(), mask.shape.front());
+  lowering.equate(count, terms.shape.front());
+  for (auto [size, own] : llvm::drop_begin(llvm::zip_equal(whole.shape, terms.shape)))
+    size = lowering.equate(size, own);
+  Tensor ends = prefixSums(convertAll(mask, builder.getI64Type(), lowering), 0, lowering);
+  return lowering.generate(element, whole.shape, [&](ValueRange point) -> Value {
+    Value isSet = lowering.load(mask, point.front(), elementOf(mask));
+    Value row = arith::SubIOp::create(builder, loadIndex(ends, point.front(), lowering),
+                                      lowering.sizes.constant(1));
+    // The other rows all load the first, which stays in the cache.
+    row = arith::SelectOp::create(builder, isSet, row, lowering.sizes.constant(0));
+    Values from = point;
+    from.front() = lowering.clamp(row, terms.shape.front());
+    Value held = lowering.load(whole, point, element);
+    return arith::SelectOp::create(
+        builder, isSet, addElements(builder, held, lowering.load(terms, from, element)), held);
+  });
+}
+
 void lowerMaskGrad(graph::BooleanMaskGradOp op, Lowering &lowering) {
   Tensor gradient = lowering.tensor(op.getGradient()), whole;
   Values maskShape = lowering.tensor(op.getMask()).shape;
@@ -291,6 +315,13 @@ void lowerMaskGrad(graph::BooleanMaskGradOp op, Lowering &lowering) {
                               [&](ValueRange) { return zeroOf(lowering.builder, element); });
   }
   Tensor ids = findNonzero(op.getMask(), lowering);
+  // Shorter rows do not pay for numbering them.
+  constexpr int64_t leastRowLength = 16;
+  Value rowLength = rowLengthOf(gradient.shape, lowering.sizes);
+  if (op.getTarget() && op.getResult() && maskShape.size() == 1 &&
+      getConstantIntValue(rowLength).value_or(0) >= leastRowLength)
+    return lowering.define(op.getResult(), addToMaskedRows(whole, lowering.tensor(op.getMask()),
+                                                           gradient, ids.shape.front(), lowering));
   Target target(op, whole, 0, maskShape.size(), lowering);
   gradient = target.fit(gradient, ids);
   if (!op.getTarget())
