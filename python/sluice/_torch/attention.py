@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -73,10 +73,8 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
     norms, layers, (mask, mask_type) = rest[7:11], rest[11:15], (*rest[15:], None, None)[:2]
 
     def attend(x: Tensor) -> Tensor:
-        operands = x, x, x, width, heads, *projections
-        return _multi_head_attention(*operands, mask=mask, need_weights=False, mask_type=mask_type)[
-            0
-        ]
+        operands: Any = x, x, x, width, heads, *projections, mask, False, False, mask_type
+        return _multi_head_attention(*operands)[0]
 
     def feed(x: Tensor) -> Tensor:
         activate = functional.gelu if uses_gelu else functional.relu
@@ -91,7 +89,7 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
 
 
 # What PyTorch's modules call in inference.
-DECOMPOSITIONS = {
+DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
     aten._native_multi_head_attention.default: _multi_head_attention,
     aten._transformer_encoder_layer_fwd.default: _encoder_layer,
 }

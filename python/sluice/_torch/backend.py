@@ -25,7 +25,7 @@ from sluice._torch.writer import Writer
 
 def compile_graph(
     module: GraphModule, inputs: Sequence[Any], *, options: Mapping[str, Any] | None = None
-) -> Callable[..., Any]:
+) -> Any:
     """`options` are those of `sluice.compile`."""
     build = functools.partial(_build, options=options or {}, reported=set())
     attention.keep_layouts(module)

@@ -4,6 +4,7 @@ import functools
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import torch
@@ -20,8 +21,13 @@ aten = torch.ops.aten
 
 Table: TypeAlias = dict[OpOverload, Callable[..., Any]]
 
-# Their decompositions take far more work than PyTorch's kernels.
-_WHOLE = re.compile("cumprod|.*pool.*|grid_sampler.*|_upsample.*_aa|col2im")
+# Their decompositions take far more work than PyTorch's kernels, or end in what Sluice lacks.
+_WHOLE = re.compile(
+    "cumprod|.*pool.*|grid_sampler.*|_upsample.*_aa|col2im|as_strided.*|erfinv|i0|mvlgamma|lcm"
+    "|special_(.*bessel.*|i[01]e?|erfcx|ndtri|log_ndtr|zeta)"
+)
+
+_is_retyping = ContextVar("sluice_is_retyping", default=False)
 
 
 # PyTorch's own forms of these use `as_strided`, which means nothing without a layout.
@@ -81,6 +87,31 @@ def _bag_weights_backward(
     padding_idx: int = -1,
 ) -> Tensor:
     return (gradient[_bag_of_each(ids, offsets)] * table[ids]).sum(1).where(ids != padding_idx, 0)
+
+
+def _retyped(op: OpOverload, retype: Callable[..., Any]) -> Callable[..., Any]:
+    """PyTorch traces some results with another dtype than it computes. This casts them back."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if _is_retyping.get():
+            return NotImplemented
+        token = _is_retyping.set(True)
+        try:
+            return retype(op(*args, **kwargs), *args)
+        finally:
+            _is_retyping.reset(token)
+
+    return call
+
+
+def _retype_unique(results: Sequence[Tensor], *_: object) -> tuple[Tensor, ...]:
+    return results[0], *(x.long() for x in results[1:])
+
+
+def _retype_bincount(sums: Tensor, x: Tensor, weights: Tensor | None = None, *_: object) -> Tensor:
+    if weights is None:
+        return sums
+    return sums.float() if weights.dtype == torch.float32 else sums.double()
 
 
 def _nothing(*args: object, **kwargs: object) -> None:
@@ -145,14 +176,18 @@ def functional_table() -> Table:
         for op, function in decomposition_table.items()
         if isinstance(op, OpOverload) and _is_worth_decomposing(op)
     }
-    return table | {
+    uniques = aten._unique, aten._unique2, aten.unique_dim, aten.unique_consecutive
+    own: Table = {
         **attention.DECOMPOSITIONS,
+        **{op.default: _retyped(op.default, _retype_unique) for op in uniques},
+        aten.bincount.default: _retyped(aten.bincount.default, _retype_bincount),
         aten.split_with_sizes.default: _split_with_sizes,
         aten._embedding_bag_backward.default: _embedding_bag_backward,
         aten._embedding_bag_per_sample_weights_backward.default: _bag_weights_backward,
         aten.unbind.int: _unbind,
         aten._assert_tensor_metadata.default: _nothing,
     }
+    return table | own
 
 
 @functools.cache
@@ -168,7 +203,8 @@ def table() -> Table:
             continue
         outs = [argument.name for argument in op._schema.arguments if argument.is_out]
         name = op._opname if outs else re.sub(r"^__i(\w+)$|(\w+)_$", _plain, op._opname)
-        if (functional := getattr(aten, name, None)) in known and (outs or name != op._opname):
+        functional: Any = getattr(aten, name, None)
+        if functional in known and (outs or name != op._opname):
             entries[op] = _into(functional, outs) if outs else _in_place(functional)
     return entries
 

@@ -17,6 +17,7 @@ from sluice._torch.lowering import lower
 from sluice._torch.nodes import fake, placeholders, written_roots
 from sluice._torch.segments import Segment, partition
 from sluice._torch.signature import Signature
+from sluice._torch.translator import problem_with
 from sluice._torch.writer import Writer
 from sluice.tracing.trace import TraceError
 
@@ -68,6 +69,11 @@ def _lower(exported: ExportedProgram) -> GraphModule:
     return lower(module, [*map(fake, placeholders(module))], finish)
 
 
+def _is_literal(node: Node) -> bool:
+    """Export also makes an input of a tensor that the function spells out."""
+    return {user.target for user in node.users} == {torch.ops.aten.lift_fresh_copy.default}
+
+
 class Imported:
     """The program's arguments are the function's tensors, and then the weights."""
 
@@ -80,11 +86,14 @@ class Imported:
 
         self.inputs: dict[Node, str] = {}
         self.weights: dict[Node, tuple[str, torch.Tensor]] = {}
+        self.literals: dict[Node, torch.Tensor] = {}
         fixed: dict[int, object] = {}
         held = {**exported.state_dict, **exported.constants}
         specs = exported.graph_signature.input_specs
         for node, spec in zip(placeholders(self.module), specs, strict=True):
-            if spec.kind != InputKind.USER_INPUT:
+            if spec.kind != InputKind.USER_INPUT and _is_literal(node):
+                self.literals[node] = held[spec.target]
+            elif spec.kind != InputKind.USER_INPUT:
                 self.weights[node] = spec.target, held[spec.target].detach()
             elif isinstance(spec.arg, ConstantArgument):
                 fixed[len(fixed) + len(self.inputs)] = spec.arg.value
@@ -110,7 +119,7 @@ class Imported:
 
     def source(self, *, embeds_weights: bool = False) -> str:
         written = written_roots(self.nodes)
-        arguments, constants = dict(self.inputs), {}
+        arguments, constants = dict(self.inputs), dict(self.literals)
         for node, (name, tensor) in self.weights.items():
             if embeds_weights and node not in written:
                 constants[node] = tensor
@@ -127,6 +136,8 @@ class Imported:
     ) -> str:
         with Writer(self.name, [*arguments, *constants], nodes).open() as writer:
             for node, name in arguments.items():
+                if problem := problem_with(fake(node)):
+                    raise TraceError(f"Sluice lacks arguments {problem}, such as '{name}'")
                 writer.argument(node, name)
             for node, tensor in constants.items():
                 writer.constant(node, tensor)

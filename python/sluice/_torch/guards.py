@@ -10,10 +10,9 @@ from torch.utils._sympy.interp import sympy_interp
 from torch.utils._sympy.reference import PythonReferenceAnalysis
 
 from sluice._torch.nodes import fake, is_tensor, static_size
-from sluice.tracing.cells import Cell
 from sluice.tracing.operands import value_of
 from sluice.tracing.trace import graph
-from sluice.tracing.tracer import Tracer
+from sluice.tracing.tracer import Tracer, weak
 
 # PyTorch traces as if no dynamic size were 0 or 1, and lets an exported program take those too.
 _LEAST_TRACED = 2
@@ -31,13 +30,18 @@ def _assumptions(shape_env: Any, symbols: Mapping[Any, Any]) -> Iterator[Any]:
             yield guard
 
 
-def check_sizes(names: Mapping[Node, str], cells: Mapping[Node, Cell]) -> None:
+def check_sizes(names: Mapping[Node, str], cells: Mapping[Node, Any]) -> None:
     axes: list[tuple[torch.SymInt, Any, Any]] = [
         (size, Tracer(cells[node]).shape[axis], sympy.Symbol(f"{name}.shape[{axis}]"))
         for node, name in names.items()
         if is_tensor(node)
         for axis, size in enumerate(fake(node).shape)
         if static_size(size) is None
+    ]
+    axes += [
+        (fake(node), weak(cells[node]), sympy.Symbol(name))
+        for node, name in names.items()
+        if isinstance(fake(node), torch.SymInt)
     ]
     if not axes:
         return

@@ -66,10 +66,14 @@ def placeholders(module: GraphModule) -> list[Node]:
     return list(module.graph.find_nodes(op="placeholder", sort=False))
 
 
+def maker_of(node: Node) -> Node:
+    """The op itself, for one of its several results."""
+    return node.args[0] if node.target is operator.getitem else node
+
+
 def is_view(node: Node) -> bool:
-    if node.target is operator.getitem:
-        return is_view(node.args[0])
-    return isinstance(node.target, OpOverload) and bool(node.target.is_view)
+    op = maker_of(node).target
+    return isinstance(op, OpOverload) and bool(op.is_view)
 
 
 def root_of(node: Node) -> Node:

@@ -4,14 +4,21 @@
 through the branches of `torch.cond`.
 """
 
-import operator
 from collections.abc import Iterator
 
 import torch
 from torch.fx import GraphModule, Node
 from torch.utils import _pytree as pytree
 
-from sluice._torch.nodes import fake, has_effect, is_view, placeholders, subgraphs, written_by
+from sluice._torch.nodes import (
+    fake,
+    has_effect,
+    is_view,
+    maker_of,
+    placeholders,
+    subgraphs,
+    written_by,
+)
 from sluice._torch.rules import rule_for
 
 aten = torch.ops.aten
@@ -28,10 +35,6 @@ def reinplace(module: GraphModule) -> None:
         if argument.op == "placeholder" and _can_share(argument, new, copy):
             module.graph.erase_node(copy)
             _share(argument, new)
-
-
-def _maker_of(node: Node) -> Node:
-    return node.args[0] if node.target is operator.getitem else node
 
 
 def _branch_ends(argument: Node, result: Node) -> Iterator[tuple[Node, Node, Node]]:
@@ -57,7 +60,7 @@ def _can_share(argument: Node, new: object, successor: Node) -> bool:
         return True
     if not isinstance(new, Node) or new.op != "call_function":
         return False
-    maker, readers = _maker_of(new), [*_readers(new)]
+    maker, readers = maker_of(new), [*_readers(new)]
     if readers.count(successor) > 1 or any(n > successor or new in written_by(n) for n in readers):
         return False
     needs_old = [node for node in _readers(argument) if maker <= node < successor]
@@ -82,7 +85,7 @@ def _in_place_form(node: Node) -> object:
 def _share(argument: Node, new: Node) -> None:
     if new is argument:
         return
-    if _maker_of(new) is not new:
+    if maker_of(new) is not new:
         for parameter, returned, output in [*_branch_ends(argument, new)]:
             _share(parameter, returned)
             # The other results keep their positions.

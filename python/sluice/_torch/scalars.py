@@ -40,7 +40,7 @@ FUNCTIONS: dict[object, Callable[..., Value]] = {
     math.ceil: _unary("ceil", "int64"),
     math.trunc: _unary("trunc", "int64"),
     torch.sym_int: _unary("trunc", "int64"),
-    torch.sym_float: lambda x: cast(x, "float64"),
+    torch.sym_float: functools.partial(cast, dtype="float64"),
     torch.sym_not: _unary("logical_not", "bool"),
     torch._sym_sqrt: _unary("sqrt", "float64"),
     torch.sym_max: _binary("maximum"),

@@ -15,8 +15,10 @@ from sluice._torch.nodes import (
     attribute_of,
     dtype_name,
     fake,
+    is_tensor,
     is_view,
     location_of,
+    maker_of,
     name_of,
     placeholders,
     static_size,
@@ -61,16 +63,23 @@ def lacks(node: Node) -> list[tuple[Node, str]]:
         return [lack for one in inner for lack in lacks(one)]
     if not (found := rule_for(node.target)):
         return [(node, "")]
-    for x in pytree.tree_leaves([*map(fake, [node, *node.all_input_nodes])]):
-        if isinstance(x, torch.Tensor):
-            if x.dtype not in DTYPES:
-                return [(node, f"of {dtype_name(x.dtype)}")]
-            if x.device.type not in ("cpu", "cuda"):
-                return [(node, f"on {x.device.type}")]
-            is_csr_factor = found.takes_csr and x.is_sparse_csr and x is not fake(node)
-            if x.layout != torch.strided and not is_csr_factor:
-                return [(node, f"of a {x.layout} tensor")]
-    return []
+    results, operands = (
+        pytree.tree_leaves([*map(fake, x)]) for x in ([node], node.all_input_nodes)
+    )
+    problems = [problem_with(x, takes_csr=False) for x in results]
+    problems += [problem_with(x, takes_csr=found.takes_csr) for x in operands]
+    return [(node, problem) for problem in problems if problem][:1]
+
+
+def problem_with(x: Any, *, takes_csr: bool = True) -> str | None:
+    if not isinstance(x, torch.Tensor):
+        return None
+    if x.dtype not in DTYPES:
+        return f"of {dtype_name(x.dtype)}"
+    if x.device.type not in ("cpu", "cuda"):
+        return f"on {x.device.type}"
+    is_known = x.layout == torch.strided or (takes_csr and x.is_sparse_csr)
+    return None if is_known else f"in the layout {x.layout}"
 
 
 def constant(tensor: torch.Tensor) -> Value:
@@ -85,9 +94,10 @@ def constant(tensor: torch.Tensor) -> Value:
     return graph().constant(dtype_name(tensor.dtype), tensor.shape, elements)
 
 
-def _conformed(x: Value, example: torch.Tensor) -> Value:
+def _conformed(x: Value, node: Node) -> Value:
     """With PyTorch's dtype and static sizes, which decide what broadcasts."""
-    x, shape = cast(x, dtype_name(example.dtype)), [*map(static_size, example.shape)]
+    found, shape = rule_for(maker_of(node).target), [*map(static_size, fake(node).shape)]
+    x = x if found and found.keeps_dtypes else cast(x, dtype_name(fake(node).dtype))
     if not shape:
         return graph().reshape(x, []) if x.shape else x
     if all(own != DYNAMIC or size is None for own, size in zip(x.shape, shape, strict=True)):
@@ -96,11 +106,9 @@ def _conformed(x: Value, example: torch.Tensor) -> Value:
     return graph().reshape(x, [own if size is None else Value(size) for own, size in pairs])
 
 
-def _held(result: Any, example: Any) -> Any:
+def _held(result: Any, node: Node) -> Any:
     """What a rule gave, as the translator keeps it."""
-    if isinstance(example, torch.Tensor):
-        return Cell(_conformed(result, example), is_array=True)
-    return result
+    return Cell(_conformed(result, node), is_array=True) if is_tensor(node) else result
 
 
 def _read(held: Any) -> Any:
@@ -136,7 +144,7 @@ class Translator:
             return Cell(constant(held), is_array=True) if isinstance(held, torch.Tensor) else held
         args = self._look_up(node.args)
         if node.target is operator.getitem:
-            return _held(args[0][args[1]], fake(node))
+            return _held(args[0][args[1]], node)
         if node.target in scalars.FUNCTIONS:
             return scalars.FUNCTIONS[node.target](*args)
         if node.target is _COND:
@@ -170,10 +178,10 @@ def _apply(found: Rule, op: Op, given: list[Any]) -> Any:
     if found.function in (scalars.size, scalars.count):
         return found.function(op, first.first, *rest)
     if not is_view(op.node):
-        return _held(found.function(op, _read(first), *rest), fake(op.node))
+        return _held(found.function(op, _read(first), *rest), op.node)
 
     def get(base: Value) -> Value:
-        return _conformed(found.function(op, base, *rest), fake(op.node))
+        return _conformed(found.function(op, base, *rest), op.node)
 
     def put(base: Value, new: Value) -> Value:
         if found.undo:
@@ -192,7 +200,7 @@ def _callable(function: GraphModule, captured: Sequence[Any]) -> Callable[..., A
 
     def call(carried: Sequence[Any] = ()) -> Any:
         parameters = placeholders(function)
-        own = [_held(value_of(x), fake(p)) for x, p in zip(carried, parameters, strict=False)]
+        own = [_held(value_of(x), p) for x, p in zip(carried, parameters, strict=False)]
         inner = Translator(dict(zip(parameters, [*own, *captured], strict=True)))
         inner.run(n for n in function.graph.nodes if n.op not in ("placeholder", "output"))
         returned = pytree.tree_leaves(inner._look_up(function.graph.output_node().args))

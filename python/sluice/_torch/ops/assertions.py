@@ -53,7 +53,7 @@ def _is_size(number: object) -> bool:
 
 
 def _is_slice_of(part: Any, whole: Any) -> bool:
-    maker = _maker_of(fake(part), part.graph) if _is_size(part) and _is_size(whole) else None
+    maker = _origin_of(fake(part), part.graph) if _is_size(part) and _is_size(whole) else None
     is_slice = maker is not None and maker.target is aten.slice.Tensor
     return is_slice and str(_sliced_size(maker)) == str(fake(whole))
 
@@ -67,7 +67,7 @@ def _interval(number: Any) -> tuple[float, float]:
         return number, number
     if not _is_size(number):
         return -math.inf, math.inf
-    maker = _maker_of(fake(number), number.graph)
+    maker = _origin_of(fake(number), number.graph)
     # torchvision declares that `nms` keeps two boxes or more, which is not so. Nor is it checked.
     least = 2 if maker and name_of(maker) == "torchvision.nms" else 0
     return least, _most(fake(number), number.graph)
@@ -77,7 +77,7 @@ def _most(size: Any, nodes: Graph) -> float:
     """No size of what an op selects is above the number of elements that it selects from."""
     if (known := static_size(size)) is not None:
         return known
-    maker = _maker_of(size, nodes)
+    maker = _origin_of(size, nodes)
     if maker is None or maker.op == "placeholder":
         bounds = size.node.shape_env.bound_sympy(size.node.expr)
         return math.inf if free_unbacked_symbols(size) else float(bounds.upper)
@@ -99,7 +99,7 @@ def _most(size: Any, nodes: Graph) -> float:
     return math.inf if among is None else math.prod(_most(one, nodes) for one in among)
 
 
-def _maker_of(size: Any, nodes: Graph) -> Node | None:
+def _origin_of(size: Any, nodes: Graph) -> Node | None:
     is_open = static_size(size) is None
     return next((node for node in nodes.nodes if is_open and _has_size(node, size)), None)
 

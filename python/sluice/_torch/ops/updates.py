@@ -91,6 +91,15 @@ def scatter_add(op: Op, target: Value, axis: int, ids: Value, terms: Value) -> V
     return scatter(op, target, axis, ids, terms, "add")
 
 
+@rule("masked_fill", is_update=True)
+def masked_fill(op: Op, target: Value, mask: Value, fill: Operand) -> Value:
+    new = cast(fill, op.dtype)
+    if target.storage != "state" or not target.shape:
+        filled = graph().where(mask, new, _contents(target))
+        return copy(op, target, filled) if target.storage == "state" else filled
+    return graph().boolean_mask_assign(target, graph().broadcast_to(mask, sizes(target)), new, 0)
+
+
 @rule("masked_scatter", is_update=True)
 def masked_scatter(op: Op, target: Value, mask: Value, source: Value) -> Value:
     if target.storage != "state":

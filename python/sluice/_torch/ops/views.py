@@ -143,6 +143,11 @@ def diagonal(op: Op, x: Value, offset: int, first: int, second: int) -> Value:
     return graph().gather(x, [positions, positions], -2)
 
 
+@rule("diagonal_scatter")
+def put_diagonal(op: Op, base: Value, new: Value, *which: int) -> Value:
+    return undo_by_position(lambda positions: diagonal(op, positions, *which), base, new)
+
+
 @rule("unfold")
 def unfold(op: Op, x: Value, axis: int, size: int, step: int) -> Value:
     if not x.shape:
