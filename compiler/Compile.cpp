@@ -10,6 +10,7 @@
 #include "compiler/explain/Explain.h"
 #include "compiler/explain/Reports.h"
 #include "compiler/writer/PlanWriter.h"
+#include "compiler/writer/Serialize.h"
 
 #include <llvm/Support/Error.h>
 #include <llvm/Support/SourceMgr.h>
@@ -22,6 +23,9 @@ namespace sluice {
 namespace {
 
 using Architectures = std::set<unsigned>;
+
+/// Enough for the deepest nesting. The caller's own stack may be smaller.
+constexpr size_t leastStack = size_t{16} << 20;
 
 std::optional<Architectures> parseTarget(StringRef name) {
   if (name == "cpu")
@@ -80,7 +84,7 @@ std::optional<std::string> emitCode(ModuleOp module, Architectures architectures
     return failed(generateGpuCode()) ? std::nullopt : std::optional(program.gpu_code.front()->ptx);
   if (failed(codegen::generateHostCode(kernels, program, generateGpuCode)))
     return std::nullopt;
-  return serialize(program, plan);
+  return serialize(program, plan.getLoc());
 }
 
 std::optional<std::string> report(ModuleOp graph, ModuleOp scheduled,
@@ -122,8 +126,8 @@ std::optional<std::string> run(const llvm::SourceMgr &source, MLIRContext &conte
   FailureOr<size_t> ops = checkGraphLimits(*module);
   if (failed(ops))
     return std::nullopt;
-  // Passes recurse along chains of values, and the caller's stack may be small.
-  constexpr size_t leastStack = size_t{16} << 20, stackForEachOp = 1024;
+  // Passes recurse along chains of values.
+  constexpr size_t stackForEachOp = 1024;
   std::optional<std::string> output;
   runWithStack(leastStack + *ops * stackForEachOp,
                [&] { output = compileGraph(*module, options, architectures); });
@@ -170,7 +174,8 @@ Compilation compile(std::string_view source, const CompileOptions &options) {
     // This passes it on to the handler that prints.
     return failure();
   });
-  compilation.output = run(sources, context, options, *architectures);
+  runWithStack(leastStack,
+               [&] { compilation.output = run(sources, context, options, *architectures); });
   return compilation;
 }
 

@@ -120,9 +120,10 @@ void collectMemory(func::FuncOp plan, Explanation &explanation) {
       return;
     stream::BufferType type = stream::typeOf(op->getResult(0));
     if (!type.getHost())
-      explanation.buffers.push_back({positionOf(op->getLoc()), isa<stream::OutputOp>(op),
-                                     llvm::to_underlying(type.getPlace()),
-                                     printer.print(mostElements.at(op->getResult(0)), type.getElementBytes())});
+      explanation.buffers.push_back(
+          {positionOf(op->getLoc()), isa<stream::OutputOp>(op),
+           llvm::to_underlying(type.getPlace()),
+           printer.print(mostElements.at(op->getResult(0)), type.getElementBytes())});
   });
 }
 

@@ -9,7 +9,4 @@ namespace sluice {
 /// Describes a scheduled plan, with an empty record for each of `kernels`.
 format::ProgramT writePlan(mlir::func::FuncOp plan, llvm::ArrayRef<mlir::func::FuncOp> kernels);
 
-/// The bytes of the .slx file.
-std::optional<std::string> serialize(format::ProgramT &program, mlir::func::FuncOp plan);
-
 } // namespace sluice

@@ -56,8 +56,9 @@ Value sourceOf(stream::LoadOp load, stream::StoreOp store, stream::CallOp call) 
     return updatesState(op) ||
            stream::writesAny(op, [&](Value written) { return written == buffer; });
   };
-  bool isUsable = stream::placeOf(buffer) == stream::placeOf(call.getReads().front()) &&
-                  std::none_of(store->getParentOp()->getIterator(), call->getIterator(), mayChangeIt);
+  bool isUsable =
+      stream::placeOf(buffer) == stream::placeOf(call.getReads().front()) &&
+      std::none_of(store->getParentOp()->getIterator(), call->getIterator(), mayChangeIt);
   return isUsable ? buffer : Value();
 }
 
@@ -88,9 +89,9 @@ void compareInCall(stream::CallOp call, Value values, Value bound, Relation rela
   capacities.push_back(number);
   Emitter builder(call.getLoc(), scratch);
   Type element = stream::typeOf(values).getElement();
-  scratch.getSizeMutable().assign(stream::ScratchSizeOp::create(
-      builder, kernel, builder.getTypeArrayAttr({element, element}), capacities,
-      forMask.getOnHost()));
+  scratch.getSizeMutable().assign(
+      stream::ScratchSizeOp::create(builder, kernel, builder.getTypeArrayAttr({element, element}),
+                                    capacities, forMask.getOnHost()));
 }
 
 void tryFusing(stream::CallOp call, Sizes &sizes) {

@@ -53,10 +53,16 @@ bool isShort(Value buffer, Value size) {
          getConstantIntValue(size).value_or(INT64_MAX) <= maxElements;
 }
 
-bool isFactorOf(Value factor, Value size) {
+/// Whether a grid for `size` items is about large enough for `rows`. Fixed sizes have been
+/// multiplied out, so they are compared, and others must show `rows` as a factor.
+bool isAboutAsLarge(Value size, Value rows) {
+  std::optional<int64_t> fixedSize = getConstantIntValue(size),
+                         fixedRows = getConstantIntValue(rows);
+  if (fixedSize && fixedRows)
+    return *fixedRows / 2 <= *fixedSize;
   auto product = size.getDefiningOp<arith::MulIOp>();
-  return size == factor || (product && (isFactorOf(factor, product.getLhs()) ||
-                                        isFactorOf(factor, product.getRhs())));
+  return size == rows || (product && (isAboutAsLarge(product.getLhs(), rows) ||
+                                      isAboutAsLarge(product.getRhs(), rows)));
 }
 
 enum class Errand {
@@ -232,7 +238,7 @@ private:
     SmallVector<Access> accesses = command.getAccesses();
     // The grid is chosen for the kernel's own nest, so that must be as large.
     if (errand == Errand::Checks)
-      return isFactorOf(cast<LaunchOp>(*command).getRows(), launch.getRows()) &&
+      return isAboutAsLarge(launch.getRows(), cast<LaunchOp>(*command).getRows()) &&
              !conflict(launch.getAccesses(), accesses);
     return !conflict(unordered.at(launch), accesses) && !changesLoadedBuffer(launch, accesses);
   }

@@ -1,5 +1,5 @@
 #include "passes/Passes.h"
-#include "passes/analysis/Hazards.h"
+#include "passes/analysis/Lifetimes.h"
 #include "passes/analysis/Sizes.h"
 
 #include <llvm/Support/CheckedArithmetic.h>
@@ -23,20 +23,6 @@ constexpr size_t mostOutputsOfGuest = 8;
 /// A result of a fixed size below this is not worth lending.
 constexpr int64_t leastLentBytes = 256;
 
-/// When a buffer is used, by the position of tasks in its block.
-struct Lifetime {
-  size_t first = std::numeric_limits<size_t>::max();
-  size_t last = 0;
-  /// What the plan's own hazards order before its first use.
-  Frontier before;
-  Frontier uses;
-  /// Order inside host control flow is not followed here.
-  bool isOpaque = false;
-  /// Whether a branch or a loop uses it, whose graph is costly to give new addresses.
-  bool isNested = false;
-  bool startsWithWrite = false;
-};
-
 struct Tenant {
   stream::AllocOp buffer;
   Value bytes;
@@ -46,11 +32,11 @@ struct Tenant {
 
 struct Slot {
   SmallVector<Tenant> tenants;
-  /// Enough for any tenant.
-  Value bytes;
+  /// The most that a tenant needs, if all their sizes are fixed.
+  std::optional<int64_t> fixedBytes;
   /// That of the last tenant.
   Lifetime lifetime;
-  /// What `bytes` is the maximum of.
+  /// Those of its tenants, in bytes.
   llvm::SmallDenseSet<Value> sizes = {};
 };
 
@@ -58,36 +44,6 @@ struct Result {
   stream::OutputOp output;
   Lifetime lifetime;
 };
-
-DenseMap<Value, Lifetime> findLifetimes(Block &block) {
-  DenseMap<Value, Lifetime> lifetimes;
-  DenseMap<int32_t, Frontier> tails;
-  std::vector<Frontier> endedWith;
-  for (auto [position, task] : llvm::enumerate(findTasks(block))) {
-    int32_t onStream = task.getStream();
-    bool isOpaque = isHostControlFlow(task.op);
-    Frontier ended = tails[stream::hostStream];
-    ended.join(tails[onStream]);
-    for (size_t predecessor : isOpaque ? ArrayRef<size_t>() : ArrayRef(task.predecessors))
-      ended.join(endedWith[predecessor]);
-    for (const stream::Access &access : task.accesses) {
-      auto [entry, isNew] = lifetimes.try_emplace(access.buffer);
-      Lifetime &lifetime = entry->second;
-      if (isNew)
-        lifetime = {.first = position,
-                    .before = ended,
-                    .uses = {},
-                    .startsWithWrite = access.mode == stream::AccessMode::Write};
-      lifetime.last = position;
-      lifetime.uses.add(onStream, position);
-      lifetime.isOpaque |= isOpaque;
-      lifetime.isNested |= task.op->getNumRegions() > 0;
-    }
-    ended.add(onStream, position);
-    endedWith.push_back(tails[onStream] = ended);
-  }
-  return lifetimes;
-}
 
 /// A result's count is returned as the extent that it holds.
 bool isReturned(Operation *op) {
@@ -160,10 +116,12 @@ public:
     Value bytes = sizes.mul(buffer.getSize(), sizes.constant(buffer.getType().getElementBytes()));
     size_t index = takeIdleSlot(buffer, bytes, lifetime).value_or(slots.size());
     if (index == slots.size())
-      slots.push_back({{}, bytes, lifetime});
+      slots.push_back({{}, 0, lifetime});
     Slot &slot = slots[index];
     slot.tenants.push_back({buffer, bytes, std::move(outputs)});
-    slot.bytes = slot.sizes.insert(bytes).second ? sizes.max(slot.bytes, bytes) : slot.bytes;
+    slot.sizes.insert(bytes);
+    std::optional<int64_t> fixed = getConstantIntValue(bytes);
+    slot.fixedBytes = fixed && slot.fixedBytes ? std::max(fixed, slot.fixedBytes) : std::nullopt;
     slot.lifetime = lifetime;
     if (!lifetime.isOpaque)
       busy.emplace(lifetime.last, index);
@@ -183,9 +141,10 @@ public:
       Value shared = Memory::create(builder, first.getLoc(), type, bytesWithoutGuests(slot));
       for (auto &[buffer, bytes, outputs] : slot.tenants) {
         builder.setInsertionPoint(buffer);
-        Value memory = outputs.empty() ? shared
-                                       : guests.emplace_back(stream::GuestOp::create(
-                                             builder, buffer.getLoc(), type, bytes, shared, outputs));
+        Value memory = outputs.empty()
+                           ? shared
+                           : guests.emplace_back(stream::GuestOp::create(
+                                 builder, buffer.getLoc(), type, bytes, shared, outputs));
         if (buffer.getType() != type)
           memory = stream::ViewOp::create(builder, buffer.getLoc(), buffer.getType(), memory);
         buffer.replaceAllUsesWith(memory);
@@ -212,8 +171,7 @@ private:
   std::optional<uint64_t> rate(Slot &slot, stream::AllocOp buffer, Value bytes,
                                const Lifetime &lifetime) const {
     stream::BufferType type = buffer.getType();
-    std::optional<int64_t> held = getConstantIntValue(slot.bytes),
-                           needed = getConstantIntValue(bytes);
+    std::optional<int64_t> held = slot.fixedBytes, needed = getConstantIntValue(bytes);
     bool isOrdered = lifetime.before.covers(slot.lifetime.uses);
     if (lifetime.isOpaque || stream::placeOf(slot.tenants.front().buffer) != type.getPlace() ||
         (!isOrdered && (!acrossStreams || type.getHost())) || (!held != !needed && !acrossStreams))

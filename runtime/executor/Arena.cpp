@@ -79,7 +79,8 @@ void Arena::place(size_t stage, Results &call, Backend &backend) {
 }
 
 size_t Arena::deviceBytes(size_t stage) const {
-  return stages[stage].layout.slotBytes[Place::Device] + stages[stage].layout.outputBytes[Place::Device];
+  return stages[stage].layout.slotBytes[Place::Device] +
+         stages[stage].layout.outputBytes[Place::Device];
 }
 
 void Arena::assignAddresses(size_t stage, Results &call) const {
@@ -109,8 +110,9 @@ void Arena::requireWithinLimit(size_t stage, const Frame &frame) {
 
 size_t Arena::makeRoom(size_t stage, Results &call, Backend &backend) {
   const StageMemory &current = stages[stage];
-  bool grows = current.layout.slotBytes[Place::Device] > current.slots[Place::Device].size() ||
-               current.layout.outputBytes[Place::Device] > call.outputs(stage)[Place::Device].size();
+  bool grows =
+      current.layout.slotBytes[Place::Device] > current.slots[Place::Device].size() ||
+      current.layout.outputBytes[Place::Device] > call.outputs(stage)[Place::Device].size();
   // The first stage must look too: this call's outputs may stem from a time of a smaller arena.
   if (!grows && stage != 0)
     return 0;
@@ -126,7 +128,8 @@ size_t Arena::makeRoom(size_t stage, Results &call, Backend &backend) {
         continue;
       StageMemory &memory = stages[other];
       memory.slots[Place::Device].shrink(live ? memory.layout.slotBytes[Place::Device] : 0);
-      call.outputs(other)[Place::Device].shrink(live ? memory.layout.outputBytes[Place::Device] : 0);
+      call.outputs(other)[Place::Device].shrink(live ? memory.layout.outputBytes[Place::Device]
+                                                     : 0);
       if (live && other != stage)
         assignAddresses(other, call);
     }

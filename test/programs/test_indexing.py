@@ -150,7 +150,10 @@ def test_selection_by_a_bound_on_either_side(build, rng, element, compare, predi
     run = build(program(arguments, body, **results), *NO_SYNC)
     choices = [-1, 0, 1, 2] + [np.nan] * (element == "f32")
     for size in (0, 77, 50_000):
-        x, bound = rng.choice(choices, size).astype(ELEMENTS[element]), np.ones((), ELEMENTS[element])
+        x, bound = (
+            rng.choice(choices, size).astype(ELEMENTS[element]),
+            np.ones((), ELEMENTS[element]),
+        )
         masks = [holds(*pair) for holds in predicates.values() for pair in [(x, bound), (bound, x)]]
         for result, mask in zip(run(*[x] * len(masks), bound), masks, strict=True):
             assert_same(result, np.argwhere(mask))

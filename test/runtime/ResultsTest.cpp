@@ -68,7 +68,8 @@ TEST_P(CallResults, TakeTheirShapeFromACountOnTheDevice) {
   uint32_t count = builder.slot(builder.constant(8));
   uint32_t hostCount = builder.output(builder.constant(8), Place::Host);
   uint32_t one = builder.constant(1);
-  uint32_t scratch = builder.scratch("nonzero", {ElementType::Bool}, {capacity, one, one, one, one});
+  uint32_t scratch =
+      builder.scratch("nonzero", {ElementType::Bool}, {capacity, one, one, one, one});
   builder
       .call("nonzero", {{mask, ElementType::Bool}},
             {{positions, ElementType::I64}, {count, ElementType::I64}},

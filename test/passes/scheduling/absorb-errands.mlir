@@ -72,6 +72,36 @@ func.func @errands_follow_each_other(
 
 !words = !stream.buffer<i64>
 
+// CHECK-LABEL: @fixed_sizes_are_compared
+// CHECK: %[[ERRORS:.*]] = stream.errors
+// CHECK: stream.launch {{.*}} writes(%arg2 :
+// CHECK: stream.launch {{.*}} writes(%arg1, %[[ERRORS]] :
+func.func @fixed_sizes_are_compared(%ids: !words, %y: !words, %z: !words) {
+  %c3 = arith.constant 3 : index
+  %c900 = arith.constant 900 : index
+  %errors = stream.errors ["bad"] at [loc(unknown)]
+  stream.for_each [%i] in [%c900] {
+    %0 = stream.load %ids[%i] : !words -> i64
+    %id = arith.index_cast %0 : i64 to index
+    %fits = arith.cmpi ult, %id, %c3 : index
+    stream.check %fits else %errors[0](%id, %c3)
+  }
+  stream.for_each [%i] in [%c3] {
+    %0 = stream.load %ids[%i] : !words -> i64
+    stream.store %0, %z[%i] : i64 -> !words
+  }
+  stream.for_each [%i, %j] in [%c900, %c3] {
+    %0 = stream.load %ids[%i] : !words -> i64
+    %at = stream.offset [%i, %j] in [%c900, %c3]
+    stream.store %0, %y[%at] : i64 -> !words
+  }
+  return
+}
+
+// -----
+
+!words = !stream.buffer<i64>
+
 // CHECK-LABEL: @checks_join_a_kernel_as_large_and_the_report_stays
 // CHECK: %[[ERRORS:.*]] = stream.errors
 // CHECK-NOT: stream.launch @kernel0

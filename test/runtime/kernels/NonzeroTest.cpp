@@ -20,10 +20,10 @@ protected:
     call.read(std::vector{bound}, 1);
     call.optionExtent(relation);
     call.run("nonzero_compare");
-    expectPoints(
-        call,
-        generate<uint8_t>(std::ssize(numbers), [&](int64_t i) { return compare(numbers[i], bound); }),
-        {});
+    expectPoints(call,
+                 generate<uint8_t>(std::ssize(numbers),
+                                   [&](int64_t i) { return compare(numbers[i], bound); }),
+                 {});
   }
 
   template <typename T>
