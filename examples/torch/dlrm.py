@@ -16,7 +16,7 @@ def _layers(widths: Sequence[int]) -> list[nn.Module]:
 
 
 class Dlrm(nn.Module):
-    """`bottom` and `top` are the widths of the layers. The embeddings are as wide as `bottom[-1]`."""
+    """`bottom` and `top` list the widths of layers. An embedding is as wide as `bottom[-1]`."""
 
     def __init__(self, table_rows: int, bottom: Sequence[int], top: Sequence[int]) -> None:
         super().__init__()
