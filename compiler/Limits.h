@@ -8,7 +8,7 @@ namespace sluice {
 
 inline constexpr size_t maxRank = 32;
 /// Of brackets in the text, with aliases written out, and of calls.
-inline constexpr size_t maxDepth = 128;
+inline constexpr size_t maxDepth = 1000;
 /// With calls inlined.
 inline constexpr size_t maxOps = 1'000'000;
 /// How many aliases one alias may refer to, with those written out.

@@ -44,6 +44,12 @@ bool isTopOp(StringRef token) {
   return llvm::is_contained({"func.func", "module", "builtin.module"}, token.trim('"'));
 }
 
+/// The lexer reads the rest of `2x3x4xf32` again for each axis. `index` has an x too.
+bool isLongShape(StringRef token) {
+  token.consume_front("x");
+  return !token.empty() && llvm::isDigit(token.front()) && token.count('x') > maxRank + 1;
+}
+
 class Scanner {
 public:
   /// Gives the limit that the token passes, if any. `rest` follows it.
@@ -70,6 +76,8 @@ public:
       return "brackets may be nested at most " + std::to_string(maxDepth) + " deep";
     if (defined && defined->uses > maxAliasUses)
       return "an alias may expand to at most " + std::to_string(maxAliasUses) + " others";
+    if (isLongShape(token))
+      return "a tensor may have at most " + std::to_string(maxRank) + " axes";
     // Each operator nests the expression further, with no bracket.
     if (affineStart && static_cast<size_t>(rest.data() - affineStart) > maxAffineMapBytes)
       return "an affine map may take at most " + std::to_string(maxAffineMapBytes) + " bytes";

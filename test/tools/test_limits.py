@@ -100,16 +100,17 @@ def calls(count, times):
 
 
 PROGRAMS = {
-    "regions": (echo("i1", "scf.if %x {\n" * 9999 + "}" * 9999), "128:11: error: brackets may be"),
-    "types": (echo("tuple<\n" * 9999 + "f32" + ">" * 9999), "nested at most 128 deep"),
-    "aliases": (aliases(9999, "tuple<{}>") + echo("!a9999"), "nested at most 128 deep"),
+    "regions": (echo("i1", "scf.if %x {\n" * 9999 + "}" * 9999), "1000:11: error: brackets may be"),
+    "types": (echo("tuple<\n" * 9999 + "f32" + ">" * 9999), "nested at most 1000 deep"),
+    "aliases": (aliases(9999, "tuple<{}>") + echo("!a9999"), "nested at most 1000 deep"),
     "doubling aliases": (aliases(60, "tuple<{0}, {0}>") + echo("!a60"), "at most 100000 others"),
     "affine map": ("#m = affine_map<(d) -> (" + "-" * 99999 + "d)>", "at most 4096 bytes"),
     "rank": (
         echo("tensor<" + "1x" * 33 + "f32>"),
         "1:14: error: a tensor may have at most 32 axes",
     ),
-    "calls": (calls(999, 1), "calls may be nested at most 128 deep"),
+    "long shape": (echo("tensor<" + "1x" * 99999 + "f32>"), "at most 32 axes"),
+    "calls": (calls(1001, 1), "calls may be nested at most 1000 deep"),
     "doubling calls": (calls(60, 2), "at most 1000000 ops"),
 }
 
@@ -123,10 +124,10 @@ def test_a_program(name):
     assert message in error
 
 
-def test_a_program_at_the_limits_compiles_on_a_small_stack():
-    brackets = '// ((((\n%c = arith.constant {note = "\\\\\\"' + "(" * 200 + '"} 1.0 : f32\n'
+def test_a_program_near_the_limits_compiles_on_a_small_stack():
+    brackets = '// ((((\n%c = arith.constant {note = "\\\\\\"' + "(" * 2000 + '"} 1.0 : f32\n'
     Path("p.mlir").write_text(
-        calls(127, 1).replace("@f(%x: f32)", f"@f(%x: f32, %y: tensor<{'1x' * 32}f32>)")
-        + f"func.func private @h(%x: i1) {{ {brackets} {'scf.if %x {' * 127}{'}' * 127} return }}"
+        calls(100, 1).replace("@f(%x: f32)", f"@f(%x: f32, %y: tensor<{'1x' * 32}f32>)")
+        + f"func.func private @h(%x: i1) {{ {brackets} {'scf.if %x {' * 999}{'}' * 999} return }}"
     )
-    execute("prlimit", f"--stack={1 << 19}", SLUICE, "compile", "p.mlir", "--target", "cpu")
+    execute("prlimit", f"--stack={1 << 18}", SLUICE, "compile", "p.mlir", "--target", "cpu")
