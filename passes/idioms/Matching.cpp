@@ -6,6 +6,7 @@
 #include "dialects/graph/ops/SparseStorage.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/Linalg/IR/Linalg.h>
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
 #include <mlir/Dialect/Utils/StaticValueUtils.h>
 #include <mlir/Interfaces/DestinationStyleOpInterface.h>
@@ -93,9 +94,9 @@ std::optional<IndexedAxis> axisCheckedBy(OpOperand &use) {
   if (use.getOperandNumber() != 1 || !isa<TensorType>(op->getOperand(0).getType()))
     return std::nullopt;
   if (isa<graph::EmbeddingOp, graph::EmbeddingBagOp>(op))
-    return IndexedAxis{op->getOperand(0), 0, /*mayBeNegative=*/false};
+    return IndexedAxis{op->getOperand(0), 0, /*mayBeNegative=*/false, &use};
   if (auto take = dyn_cast<graph::TakeOp>(op); take && take.getMode() == graph::IndexMode::Raise)
-    return IndexedAxis{take.getSource(), take.getSourceAxis(), /*mayBeNegative=*/true};
+    return IndexedAxis{take.getSource(), take.getSourceAxis(), /*mayBeNegative=*/true, &use};
   return std::nullopt;
 }
 
@@ -117,6 +118,27 @@ bool isArange(Value vector) {
     return false;
   Block &body = generate.getBody().front();
   return equalsIndex(body.getTerminator()->getOperand(0), body.getArgument(0));
+}
+
+Value findDifferenced(Value vector) {
+  Operation *op = vector.getDefiningOp();
+  auto generic = dyn_cast_if_present<linalg::GenericOp>(op);
+  if (generic && generic->getNumResults() == 1 &&
+      llvm::all_of(generic.getIndexingMapsArray(), std::mem_fn(&AffineMap::isIdentity)))
+    op = generic.getBody()->getTerminator()->getOperand(0).getDefiningOp();
+  if (!isa_and_present<arith::SubIOp>(op) || !typeOf(vector).getElementType().isInteger(64))
+    return {};
+  auto slicedFrom = [&](Value term, int64_t offset) -> Value {
+    if (auto element = dyn_cast<BlockArgument>(term);
+        element && element.getOwner()->getParentOp() == generic)
+      term = generic->getOperand(element.getArgNumber());
+    auto slice = term.getDefiningOp<tensor::ExtractSliceOp>();
+    bool matches = slice && slice.getSourceType().getRank() == 1 && slice.hasUnitStride() &&
+                   isConstantIntValue(slice.getMixedOffsets()[0], offset);
+    return matches ? slice.getSource() : Value();
+  };
+  Value source = slicedFrom(op->getOperand(0), 1);
+  return source == slicedFrom(op->getOperand(1), 0) ? source : Value();
 }
 
 bool ascendsStrictly(Value vector) {

@@ -21,6 +21,9 @@ bool haveSameSize(mlir::Value first, int64_t firstAxis, mlir::Value second, int6
 /// Whether element `i` of an i64 vector is `i`.
 bool isArange(mlir::Value vector);
 
+/// `x`, if an i64 vector is `x[1 : n + 1] - x[:n]`; else null.
+mlir::Value findDifferenced(mlir::Value vector);
+
 /// Whether the integers ascend strictly, as far as they can be indices.
 bool ascendsStrictly(mlir::Value vector);
 
@@ -40,6 +43,8 @@ struct IndexedAxis {
   int64_t axis;
   /// If so, indices are in [-size, size), and otherwise in [0, size).
   bool mayBeNegative;
+  /// The op's use of the indices, which may be in another shape.
+  mlir::OpOperand *use;
 };
 /// The checks that all of the indices have passed when `op` runs, unless the step has failed.
 llvm::SmallVector<IndexedAxis> findEarlierChecks(mlir::Value indices, mlir::Operation *op);

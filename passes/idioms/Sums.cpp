@@ -1,6 +1,5 @@
 #include "dialects/graph/ops/Embedding.h"
 #include "dialects/graph/ops/Sorting.h"
-#include "dialects/graph/ops/Sparse.h"
 #include "dialects/graph/ops/SparseStorage.h"
 #include "passes/idioms/Matching.h"
 #include "passes/idioms/Rewrites.h"
@@ -141,12 +140,6 @@ Value sumById(Summands summands, Value ids, Value limit, GraphBuilder &builder) 
     ids = builder.reshape(ids, shape = {builder.dim(rows, 0), summands.repeats.getCounts()});
   if (weights)
     weights = builder.reshape(weights, shape);
-  if (weights && offsets) {
-    auto dense = typeOf(rows).clone({ShapedType::kDynamic, ShapedType::kDynamic});
-    Value matrix = graph::PackCsrOp::create(
-        builder, graph::CsrType::get(builder.getContext(), dense), offsets, ids, weights, limit);
-    return graph::DotOp::create(builder, rowSparseOf(rows), matrix, rows, /*transposed=*/true);
-  }
   if (typeOf(rows).getRank() == 1)
     rows = builder.reshape(rows, {builder.dim(rows, 0), builder.index(1)});
   if (!summands.repeats)
@@ -227,15 +220,19 @@ void sumAtInverse(graph::ScatterOp op) {
     return left.mayBeNegative < right.mayBeNegative;
   });
 
+  // Beside the op that checks the ids, a shift into [0, limit) can share its pass over them.
   GraphBuilder builder(op);
-  Value size = builder.dim(range.tensor, range.axis), limit = size, count = builder.index(1);
-  for (int64_t axis = 0; axis < typeOf(unique.getInput()).getRank(); ++axis)
-    count = builder.createOrFold<arith::MulIOp>(count, builder.dim(unique.getInput(), axis));
-  Value ids = builder.reshape(unique.getInput(), count);
+  builder.setInsertionPointAfter(range.use->getOwner());
+  Value ids = range.use->get(), size = builder.dim(range.tensor, range.axis), limit = size;
   if (range.mayBeNegative) {
     ids = arith::AddIOp::create(builder, ids, builder.filledLike(ids, size));
     limit = arith::AddIOp::create(builder, size, size);
   }
+  Value count = builder.index(1);
+  for (int64_t axis = 0; axis < typeOf(ids).getRank(); ++axis)
+    count = builder.createOrFold<arith::MulIOp>(count, builder.dim(ids, axis));
+  ids = builder.reshape(ids, count);
+  builder.setInsertionPoint(op);
   Value sparse = sumById(findSummands(op.getUpdates()), ids, limit, builder);
   auto parts =
       graph::UnpackOp::create(builder, graph::withRows(typeOf(ids)), typeOf(sparse), sparse);

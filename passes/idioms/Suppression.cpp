@@ -89,8 +89,7 @@ Value spreadByImage(NmsOp batch, int64_t most, GraphBuilder &builder) {
         });
   };
   Value counts = batch.getCounts(), kept = batch.getKept();
-  Value starts = arith::SubIOp::create(
-      builder, graph::CumsumOp::create(builder, counts.getType(), counts, /*axis=*/0), counts);
+  Value ends = graph::CumsumOp::create(builder, counts.getType(), counts, /*axis=*/0);
   auto rowNumbers = generate([](ValueRange point) { return point[0]; });
   // The padding gives a `take` something to clip to, even if no box is kept.
   Value room = builder.index(table.getNumElements());
@@ -103,8 +102,9 @@ Value spreadByImage(NmsOp batch, int64_t most, GraphBuilder &builder) {
   auto take = [&](Value source, Value indices) -> Value {
     return graph::TakeOp::create(builder, table, source, indices, 0, graph::IndexMode::Clip);
   };
-  Value ranks = arith::AddIOp::create(builder, take(starts, rowNumbers),
-                                      generate([](ValueRange point) { return point[1]; }));
+  Value starts = arith::SubIOp::create(builder, take(ends, rowNumbers), take(counts, rowNumbers));
+  Value ranks =
+      arith::AddIOp::create(builder, starts, generate([](ValueRange point) { return point[1]; }));
   Value firstBoxes = generate([&](ValueRange point) -> Value {
     return arith::MulIOp::create(builder, point[0], builder.index(shape[1]));
   });

@@ -1,5 +1,6 @@
 #include "passes/Passes.h"
 #include "passes/kernels/Nests.h"
+#include "passes/kernels/SideBySide.h"
 #include "passes/kernels/Simplify.h"
 
 #include <mlir/IR/IRMapping.h>
@@ -263,6 +264,7 @@ struct MergeNestsPass : impl::MergeNestsBase<MergeNestsPass> {
         merge(producer, nest);
     }
     simplify(getOperation());
+    joinSmallNests(getOperation());
   }
 };
 

@@ -110,9 +110,10 @@ LogicalResult outlineNests(func::FuncOp plan, SymbolTable &symbols, unsigned &ke
   for (auto nest : nestsOf(plan)) {
     Values bounds;
     for (Value extent : nest.getExtents()) {
-      // An update in place has no rows once a check has failed.
-      auto guard = extent.getDefiningOp<arith::SelectOp>();
-      bounds.push_back(sizes.capacity(guard ? guard.getTrueValue() : extent));
+      // An update in place has no rows where it must not happen.
+      while (auto guard = extent.getDefiningOp<arith::SelectOp>())
+        extent = guard.getTrueValue();
+      bounds.push_back(sizes.capacity(extent));
     }
     if (!llvm::all_of(bounds, [&](Value bound) { return bound && sizes.isOnHost(bound); }))
       return nest.emitOpError("has an extent with no bound that the host can compute");

@@ -4,6 +4,7 @@
 #include "passes/kernels/Updates.h"
 
 #include <mlir/Dialect/Utils/StaticValueUtils.h>
+#include <mlir/IR/PatternMatch.h>
 
 using namespace mlir;
 
@@ -43,6 +44,14 @@ Value withoutCasts(Value index) {
   return index;
 }
 
+/// `rows` if the first word of a buffer compares so with 0, and else 0.
+Value rowsIf(Value buffer, arith::CmpIPredicate predicate, Value rows, Emitter &builder) {
+  Value word = stream::LoadOp::create(builder, buffer, indexConstant(builder, 0));
+  Value zero = arith::ConstantIntOp::create(builder, 0, 64);
+  return arith::SelectOp::create(builder, arith::CmpIOp::create(builder, predicate, word, zero),
+                                 rows, indexConstant(builder, 0));
+}
+
 /// The puts at one vector of ids, all of whose slices one nest computes.
 class Fusion {
 public:
@@ -70,12 +79,8 @@ public:
     Emitter builder(FusedLoc::get(nest.getContext(), {nest.getLoc(), first.call.getLoc()}),
                     first.call);
     Values extents = nest.getExtents();
-    if (Value errors = first.call.getErrors()) {
-      Value word = stream::LoadOp::create(builder, errors, indexConstant(builder, 0));
-      Value isClear = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, word,
-                                            arith::ConstantIntOp::create(builder, 0, 64));
-      extents[0] = arith::SelectOp::create(builder, isClear, extents[0], indexConstant(builder, 0));
-    }
+    if (Value errors = first.call.getErrors())
+      extents[0] = rowsIf(errors, arith::CmpIPredicate::eq, extents[0], builder);
     auto fused = ForEachOp::create(builder, extents, nest.getStream());
     builder.setInsertionPointToEnd(fused.getBody());
     IRMapping mapping;
@@ -186,6 +191,28 @@ ForEachOp findProducer(Put put) {
   return isPlain && llvm::none_of(between, updatesState) ? nest : nullptr;
 }
 
+/// A branch that does nothing but update in place costs less as a nest that may have no rows.
+void tryPredicating(stream::IfOp branch) {
+  Block &body = branch.getThenRegion().front();
+  auto isScalar = [](Operation &op) { return op.getNumRegions() == 0 && isPure(&op); };
+  auto nests = body.getOps<ForEachOp>();
+  if (branch.getStream() != 0 || !llvm::hasSingleElement(nests) ||
+      !branch.getElseRegion().front().empty())
+    return;
+  ForEachOp nest = *nests.begin();
+  auto stopAtUpdate = [](stream::StoreOp store) {
+    return isa<BlockArgument>(store.getBuffer()) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  if (!nest.walk(stopAtUpdate).wasInterrupted() ||
+      !llvm::all_of(body, [&](Operation &op) { return &op == nest || isScalar(op); }))
+    return;
+  Emitter builder(branch.getLoc(), nest);
+  nest->setOperand(
+      0, rowsIf(branch.getFlag(), arith::CmpIPredicate::ne, nest.getExtents()[0], builder));
+  IRRewriter(builder).inlineBlockBefore(&body, branch);
+  branch.erase();
+}
+
 struct UpdateInPlacePass : impl::UpdateInPlaceBase<UpdateInPlacePass> {
   void runOnOperation() override {
     SmallVector<Put> puts = putsOf(getOperation());
@@ -204,8 +231,10 @@ struct UpdateInPlacePass : impl::UpdateInPlaceBase<UpdateInPlacePass> {
       fusion.emit();
       hasChanged = true;
     }
-    if (hasChanged)
-      simplify(getOperation());
+    if (!hasChanged)
+      return;
+    simplify(getOperation());
+    getOperation().walk(tryPredicating);
   }
 };
 

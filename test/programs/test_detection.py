@@ -51,7 +51,7 @@ def test_an_overlap_equal_to_the_threshold_does_not_suppress(build):
 
 
 @pytest.mark.parametrize("element", ["f16", "f32", "f64"])
-def test_nms_of_one_image_breaks_ties_by_index_and_puts_nan_last(build, rng, element):
+def test_nms_of_one_image_breaks_ties_by_index_and_puts_nan_first(build, rng, element):
     run = build(image_nms(element), *NO_SYNC)
     dtype = ELEMENTS[element]
     for count in (0, 1, 33, 700):

@@ -5,7 +5,7 @@ import pytest
 
 from sluice import Error
 from support.checks import assert_close, assert_same
-from support.detection import best_first, walk
+from support.detection import walk
 from support.plans import commands
 from support.spelling import NO_SYNC, program, state, tensor
 
@@ -57,15 +57,19 @@ def test_a_sum_at_the_inverse_shares_its_sort_and_repeats_nothing(build, rng):
 
 
 CSR_STEP = program(
-    {"w": state(1, "f32"), "counts": "tensor<4xi64>", "columns": IDS, "values": V},
+    {"w": state(1, "f32"), "marks": "tensor<5xi64>", "columns": IDS, "values": V},
     f"""{CONSTANTS}
     %n = tensor.dim %values, %c0 : {V}
+    %ends = tensor.extract_slice %marks[1] [4] [1] : tensor<5xi64> to tensor<4xi64>
+    %starts = tensor.extract_slice %marks[0] [4] [1] : tensor<5xi64> to tensor<4xi64>
+    %counts = arith.subi %ends, %starts : tensor<4xi64>
     %numbers = tensor.generate {{
     ^bb0(%i: index):
       %word = arith.index_cast %i : index to i64
       tensor.yield %word : i64
     }} : tensor<4xi64>
-    %row = graph.repeat_interleave %numbers, %counts total %n : tensor<4xi64>, tensor<4xi64> -> {IDS}
+    %row = graph.repeat_interleave %numbers, %counts total %n
+        : tensor<4xi64>, tensor<4xi64> -> {IDS}
     %old = graph.read %w : {state(1, "f32")}
     %met = graph.take %old[%columns] : {V}, {IDS} -> {V}
     %terms = arith.mulf %values, %met : {V}
@@ -84,9 +88,14 @@ CSR_STEP = program(
 )
 
 
+def marks_of(counts):
+    """Only their differences matter."""
+    return np.cumsum([7, *counts])
+
+
 @pytest.mark.parametrize("lowest", [0, -20])
 def test_sums_at_repeated_row_numbers_are_sparse_products(build, rng, lowest):
-    assert {*commands(CSR_STEP)} == {"launch", "scan", "pool_rows", "dot_transposed"}
+    assert {*commands(CSR_STEP)} == {"launch", "pool_rows", "dot_transposed"}
     run = build(CSR_STEP, *NO_SYNC)
     for counts in map(np.array, [[0, 0, 0, 0], [0, 1, 0, 0], [3, 0, 200, 9]]):
         w, row = rng.random(20, np.float32), np.arange(4).repeat(counts)
@@ -95,7 +104,7 @@ def test_sums_at_repeated_row_numbers_are_sparse_products(build, rng, lowest):
         touched, sums = sums_by_id(columns, values * y[row])
         updated = w.astype(np.float64)
         np.add.at(updated, touched, sums)
-        results = run(w, counts, columns, values)
+        results = run(w, marks_of(counts), columns, values)
         for actual, expected in zip([*results, w], [y, touched, sums, updated], strict=True):
             assert_close(actual, expected)
 
@@ -113,7 +122,7 @@ def test_sums_at_repeated_row_numbers_are_sparse_products(build, rng, lowest):
 def test_rewritten_sums_fail_where_the_program_did(build, counts, columns, message):
     w = np.ones(20, np.float32)
     with pytest.raises(Error, match=message):
-        build(CSR_STEP, *NO_SYNC)(w, np.array(counts), np.array(columns), np.ones(2, np.float32))
+        build(CSR_STEP, *NO_SYNC)(w, marks_of(counts), np.array(columns), np.ones(2, np.float32))
     assert_same(w, np.ones(20, np.float32))
 
 
@@ -129,7 +138,8 @@ def proposals(images):
         body += f"""
     %m{i} = tensor.extract_slice %mask[{i}, 0] [1, 40] [1, 1] : {mask} to tensor<40xi1>
     %s{i} = tensor.extract_slice %best[{i}, 0] [1, 40] [1, 1] : {scores} to tensor<40xf32>
-    %b{i} = tensor.extract_slice %boxes[{i}, 0, 0] [1, 40, 4] [1, 1, 1] : {boxes} to tensor<40x4xf32>
+    %b{i} = tensor.extract_slice %boxes[{i}, 0, 0] [1, 40, 4] [1, 1, 1]
+        : {boxes} to tensor<40x4xf32>
     %where{i} = graph.nonzero %m{i} : tensor<40xi1> -> tensor<?x1xi64>
     %keep{i} = tensor.collapse_shape %where{i} [[0, 1]] : tensor<?x1xi64> into {IDS}
     %kb{i} = graph.take %b{i}[%keep{i}] : tensor<40x4xf32>, {IDS} -> tensor<?x4xf32>
@@ -161,7 +171,6 @@ def test_a_loop_over_images_is_one_suppression(build, rng, images):
         boxes, mask = np.dstack([corners, corners + 20]), rng.random(scores.shape) < kept_share
         results = iter(run(scores, boxes, mask))
         for image in range(images):
-            keep, best = np.flatnonzero(mask[image]), np.sort(scores[image])[::-1]
-            ranks = keep[walk(boxes[image, keep], np.float32(0.3), best_first(best[keep]), 5)[0]]
+            ranks, _ = walk(boxes[image], np.float32(0.3), np.flatnonzero(mask[image]), 5)
             assert_same(next(results), boxes[image, ranks])
             assert_same(next(results), ranks)

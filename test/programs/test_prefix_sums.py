@@ -167,3 +167,18 @@ def test_bad_counts_fail_before_a_later_update(build, counts, message):
     assert not stored.any()
     assert_same(run(x, np.array([0, 2, 1]), stored)[0], x[[1, 1, 2]])
     assert_same(stored, x)
+
+
+def test_a_total_spares_the_sync_and_is_checked(build):
+    ids = tensor(1, "i64")
+    body = f"""%c0 = arith.constant 0 : index
+        %n = tensor.dim %like, %c0 : {ids}
+        %y, %starts = graph.repeat_interleave %x, %counts total %n
+            : {ids}, {ids} -> {ids} offsets({ids})"""
+    source = program({"x": ids, "counts": ids, "like": ids}, body, y=ids, starts=ids)
+    run, x, counts = build(source, *NO_SYNC), np.arange(5, 9), np.array([2, 0, 3, 0])
+    y, starts = run(x, counts, np.arange(5))
+    assert_same(y, x.repeat(counts))
+    assert_same(starts, np.cumsum([0, *counts]))
+    with pytest.raises(Error, match="the counts add up to 5, but the total is given as 9"):
+        run(x, counts, np.arange(9))

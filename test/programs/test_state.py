@@ -6,6 +6,7 @@ import pytest
 from sluice import Error, RowSparse
 from support.checks import assert_close, assert_same
 from support.references import random_csr
+from support.spelling import program
 
 
 def test_a_read_keeps_its_value_across_a_write(build):
@@ -103,3 +104,18 @@ def test_sparse_results(build, rng):
         assert_same(product.ids, np.unique(a.indices).astype(np.int64))
         assert_close(product.values, (a.T @ b)[product.ids], 1e-12)
         assert_same(same.toarray(), a.toarray())
+
+
+def test_a_check_of_sizes_comes_before_any_update(build):
+    body = """%c0 = arith.constant 0 : index
+        %c3 = arith.constant 3 : index
+        graph.write %s, %x : !graph.state<?xf32>
+        %n = tensor.dim %x, %c0 : tensor<?xf32>
+        %fits = arith.cmpi slt, %n, %c3 : index
+        graph.check %fits, "the batch is too large" """
+    run = build(program({"s": "!graph.state<?xf32>", "x": "tensor<?xf32>"}, body))
+    few, many = np.zeros(2, np.float32), np.zeros(3, np.float32)
+    run(few, few + 1)
+    with pytest.raises(Error, match="check: the batch is too large"):
+        run(many, many + 1)
+    assert (few.tolist(), many.tolist()) == ([1, 1], [0, 0, 0])

@@ -71,9 +71,22 @@ def test_a_check_between_two_updates_stops_only_the_second(build, rng):
     run = build(two_states('graph.check %flag, "no {value} \\22here\\22"'), *NO_SYNC)
     a, b, g, others = arguments(rng, 50, 8)
     expected = updated(a, b, g, g.ids)[0], b.copy()
-    with pytest.raises(Error, match='graph.check: no { value} "here"'):
+    with pytest.raises(Error, match=r'check: no \{ value} "here"'):
         run(a, b, g, others, False)
     assert_same(np.stack([a, b]), np.stack(expected))
+
+
+def test_a_branch_that_only_updates_is_one_kernel(build, rng):
+    body = f"""%rows, %values = graph.unpack %g : !graph.rsp<9x4xf32>
+        scf.if %flag {{
+          graph.scatter add %s[%rows], %values : !graph.state<9x4xf32>, {IDS}, tensor<?x4xf32>
+        }}"""
+    source = program({"s": "!graph.state<9x4xf32>", "g": "!graph.rsp<9x4xf32>", "flag": "i1"}, body)
+    assert {*commands(source)} == {"launch"}
+    s, g = np.zeros((9, 4), np.float32), RowSparse(np.array([2, 8]), small_integers(rng, (2, 4)), 9)
+    for flag in (False, True):
+        build(source, *NO_SYNC)(s, g, flag)
+        assert_same(s, flag * g.numpy())
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ import itertools
 
 import numpy as np
 
+from support.ordering import stable_order
+
 
 def best_first(scores):
     """Ties go to the lower index, and NaN comes last."""
@@ -37,7 +39,7 @@ def nms(boxes, threshold, scores=None, valid=None, classes=None, limit=None):
     images, count = boxes.shape[:2]
     kept = []
     for image in range(images):
-        order = np.arange(count) if scores is None else best_first(scores[image])
+        order = np.arange(count) if scores is None else stable_order(scores[image], descending=True)
         order = order if valid is None else order[valid[image][order]]
         ids = None if classes is None else classes[image]
         kept.append(image * count + walk(boxes[image], threshold, order, limit, ids)[0])

@@ -13,7 +13,7 @@ def Graph_NmsOp : Graph_Op<"nms", [NoMemoryEffect, AttrSizedOperandSegments, Typ
 
     | Operand | Meaning |
     |---|---|
-    | `scores` | One for each box. Ties go to the lower index, and NaN comes last. Without scores the boxes are walked as they stand, and nothing is sorted. |
+    | `scores` | One for each box. Ties go to the lower index, and NaN comes first. Without scores the boxes are walked as they stand, and nothing is sorted. |
     | `valid` | An `i1` for each box, or a number of leading boxes for each image. Other boxes are not kept, and suppress nothing. |
     | `classes` | An id for each box. Only boxes of one class suppress each other, as in `torchvision.ops.batched_nms`. |
     | `limit` | The walk stops once an image has kept this many. |

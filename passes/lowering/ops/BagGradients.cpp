@@ -7,6 +7,7 @@
 #include "passes/lowering/ops/Indexing.h"
 #include "passes/lowering/ops/RowSparse.h"
 #include "passes/lowering/ops/Sorting.h"
+#include "passes/lowering/ops/SparseProduct.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 
@@ -111,6 +112,16 @@ SparseTensor sumInFixedOrder(const Tensor &gradient, const Bags &bags, Value tab
           Tensor{distinct, {groups.count}, tableRows}};
 }
 
+/// Weighted bags are a CSR matrix, and this kernel sorts the weights along with the ids.
+SparseTensor sumAsProduct(const Tensor &gradient, const Bags &bags, Value tableRows,
+                          Lowering &lowering) {
+  SparseTensor matrix{{bags.count, tableRows},
+                      bags.weights,
+                      asStoredIndices(bags.ids, bags.entries, lowering),
+                      bags.offsets};
+  return multiplyTransposed(matrix, gradient, {badBagOffset, indexOutOfRange}, lowering);
+}
+
 SparseTensor sumInAnyOrder(const Tensor &gradient, const Bags &bags, Value tableRows,
                            Lowering &lowering) {
   Emitter &builder = lowering.builder;
@@ -183,6 +194,8 @@ Value findWinner(const Tensor &table, const Bags &bags, Value bag, Value column,
 
 SparseTensor gradientOfSums(const Tensor &gradient, const Bags &bags, Value tableRows,
                             SumOrder order, Lowering &lowering) {
+  if (order == SumOrder::Fixed && bags.offsets.buffer && bags.weights.buffer && !bags.padding)
+    return sumAsProduct(gradient, bags, tableRows, lowering);
   checkBagOffsets(bags, lowering);
   return order == SumOrder::Fixed ? sumInFixedOrder(gradient, bags, tableRows, lowering)
                                   : sumInAnyOrder(gradient, bags, tableRows, lowering);

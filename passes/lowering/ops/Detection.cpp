@@ -41,8 +41,10 @@ public:
       if (operand)
         for (auto [size, given] : llvm::zip(shape, batchOf(operand).shape))
           size = lowering.equate(size, given);
-    if (op.getScores())
-      order = idioms::descendsAlongRows(op.getScores()) ? moveNansToEnd() : sortByScore();
+    if (op.getScores() && !idioms::descendsAlongRows(op.getScores()))
+      order =
+          sortRows(crop(batchOf(op.getScores()), shape, lowering), Direction::Descending, lowering)
+              .order;
 
     Value threshold = lowering.scalars.lookup(op.getThreshold());
     Candidates candidates{arrange(boxes, threshold.getType()), threshold, findMostKept()};
@@ -63,34 +65,6 @@ private:
     if (!isBatch)
       tensor.shape.insert(tensor.shape.begin(), sizes.constant(1));
     return tensor;
-  }
-
-  /// A descending sort would put NaN first.
-  Tensor sortByScore() {
-    Tensor scores = batchOf(op.getScores());
-    Tensor negated = lowering.generate(elementOf(scores), shape, [&](ValueRange point) -> Value {
-      return arith::NegFOp::create(builder, lowering.load(scores, point, elementOf(scores)));
-    });
-    return sortRows(negated, Direction::Ascending, lowering).order;
-  }
-
-  /// The order of scores that descend already, but start with any NaNs.
-  Tensor moveNansToEnd() {
-    Tensor scores = batchOf(op.getScores());
-    Type index = builder.getIndexType();
-    Tensor nans = lowering.generate(index, shape[0], [&](ValueRange image) {
-      auto isNan = [&](Value box) -> Value {
-        Value score = lowering.load(scores, {image[0], box}, elementOf(scores));
-        return arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, score, score);
-      };
-      Value none = sizes.constant(0);
-      return partitionPoint(arith::SelectOp::create(builder, isNan(none), shape[1], none), isNan,
-                            lowering);
-    });
-    return lowering.generate(index, shape, [&](ValueRange point) -> Value {
-      Value box = arith::AddIOp::create(builder, point[1], loadIndex(nans, point[0], lowering));
-      return arith::MinUIOp::create(builder, box, arith::SubIOp::create(builder, box, shape[1]));
-    });
   }
 
   /// Which box of its image stands at a point of the walk.

@@ -7,6 +7,7 @@
 #include "passes/lowering/ops/SortingRules.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/Tensor/IR/Tensor.h>
 
 using namespace mlir;
 
@@ -140,9 +141,14 @@ Tensor listDistinct(const Tensor &ids, Value limit, Lowering &lowering) {
 Value findIndexedSize(graph::UniqueOp op, Lowering &lowering) {
   Value ids = op.getResult();
   Operation *first = nullptr;
-  for (Operation *user : ids.getUsers()) {
-    user = op->getBlock()->findAncestorOpInBlock(*user);
-    first = !first || user->isBeforeInBlock(first) ? user : first;
+  llvm::SetVector<Operation *> users(llvm::from_range, ids.getUsers());
+  for (size_t next = 0; next < users.size(); ++next) {
+    Operation *user = op->getBlock()->findAncestorOpInBlock(*users[next]);
+    // These only hand the count on.
+    if (isa<tensor::DimOp, tensor::EmptyOp, tensor::SplatOp>(user))
+      users.insert_range(user->getUsers());
+    else
+      first = !first || user->isBeforeInBlock(first) ? user : first;
   }
   auto take = dyn_cast_if_present<graph::TakeOp>(first);
   if (!take || take.getIndices() != ids || take.getMode() != graph::IndexMode::Raise)

@@ -1,4 +1,5 @@
 #include "dialects/graph/ops/Sorting.h"
+#include "passes/idioms/Matching.h"
 #include "passes/lowering/Elements.h"
 #include "passes/lowering/ops/Conversion.h"
 #include "passes/lowering/ops/Indexing.h"
@@ -135,7 +136,8 @@ Repeats repeatEvenly(Value count, Value slices, Lowering &lowering) {
 }
 
 /// Each slice of the result searches for its source, so a large count is shared by many threads.
-Repeats repeatEach(const Tensor &counts, Value slices, Lowering &lowering) {
+/// If the counts are the differences of `marks`, their sums need no scan.
+Repeats repeatEach(const Tensor &counts, const Tensor &marks, Value slices, Lowering &lowering) {
   Emitter &builder = lowering.builder;
   Sizes &sizes = lowering.sizes;
   Type index = builder.getIndexType();
@@ -153,27 +155,40 @@ Repeats repeatEach(const Tensor &counts, Value slices, Lowering &lowering) {
     Value isNone = arith::OrIOp::create(builder, equals(point.front(), zero), equals(given, zero));
     return checkedCount(arith::SelectOp::create(builder, isNone, zero, count), slices, lowering);
   };
-  Tensor offsets =
-      prefixSums(lowering.generate(index, sizes.add(slices, one), countAhead), 0, lowering);
+  auto markAt = [&](Value slice) -> Value {
+    Value mark = loadIndex(marks, lowering.clamp(slice, marks.shape.front()), lowering);
+    return arith::SubIOp::create(builder, mark, loadIndex(marks, zero, lowering));
+  };
+  bool isScanned = !marks.buffer || given != slices;
+  Tensor offsets = lowering.generate(index, sizes.add(slices, one), [&](ValueRange point) {
+    Value count = countAhead(point);
+    return isScanned ? count : markAt(point.front());
+  });
+  if (isScanned)
+    offsets = prefixSums(offsets, 0, lowering);
   auto sourceOf = [&lowering, offsets, one](Value position) -> Value {
     return arith::SubIOp::create(lowering.builder, upperBound(offsets, {}, position, lowering),
                                  one);
   };
-  return {lowering.load(offsets, slices, index), sourceOf, offsets};
+  return {isScanned ? lowering.load(offsets, slices, index) : markAt(slices), sourceOf, offsets};
 }
 
-Repeats findRepeats(Value counts, Value slices, Lowering &lowering) {
+Repeats findRepeats(graph::RepeatInterleaveOp op, Value slices, Lowering &lowering) {
+  Value counts = op.getCounts();
   if (counts.getType().isIndex())
     return repeatEvenly(lowering.scalars.lookup(counts), slices, lowering);
   Tensor tensor = lowering.tensor(counts);
-  if (!tensor.shape.empty())
-    return repeatEach(tensor, slices, lowering);
+  if (!tensor.shape.empty()) {
+    // Bad marks could give any total, which must then not be what sizes the result.
+    Value marks = op.getTotal() && !lowering.isSpread ? idioms::findDifferenced(counts) : Value();
+    return repeatEach(tensor, marks ? lowering.tensor(marks) : Tensor(), slices, lowering);
+  }
   return repeatEvenly(lowering.load(tensor, {}, lowering.builder.getIndexType()), slices, lowering);
 }
 
 void lowerRepeatInterleave(graph::RepeatInterleaveOp op, Lowering &lowering) {
   Tensor input = lowering.tensor(op.getInput());
-  Repeats repeats = findRepeats(op.getCounts(), input.shape[op.getInputAxis()], lowering);
+  Repeats repeats = findRepeats(op, input.shape[op.getInputAxis()], lowering);
   Value size =
       lowering.toSize(op.getTotal() ? lowering.scalars.lookup(op.getTotal()) : repeats.total);
   if (op.getTotal() && size != repeats.total)

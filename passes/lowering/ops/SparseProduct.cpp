@@ -1,3 +1,5 @@
+#include "passes/lowering/ops/SparseProduct.h"
+
 #include "dialects/graph/ops/Sparse.h"
 #include "passes/lowering/Elements.h"
 #include "passes/lowering/Shapes.h"
@@ -13,43 +15,24 @@ namespace sluice {
 namespace {
 
 /// The kernels check the matrix as they walk it, which spares a pass over it.
-enum class Checking { Skip, Report };
+using Checks = ArrayRef<StringRef>;
 
 LibraryCall productCall(StringRef kernel, const SparseTensor &a, const Tensor &b, Values writes,
-                        Checking checking, Lowering &lowering) {
+                        Checks checks, Lowering &lowering) {
   LibraryCall call{.kernel = kernel,
                    .reads = {a.values.buffer, a.indices.buffer, a.offsets.buffer, b.buffer},
                    .writes = std::move(writes),
                    .extents = {a.shape[0], a.shape[1], a.values.shape.front(),
                                rowLengthOf(b.shape, lowering.sizes)}};
-  if (checking == Checking::Report)
-    call.checks = {malformedOffsets, columnOutOfRange};
+  call.checks.assign(checks);
   return call;
 }
 
-Tensor multiply(SparseTensor a, const Tensor &b, Checking checking, Lowering &lowering) {
+Tensor multiply(SparseTensor a, const Tensor &b, Checks checks, Lowering &lowering) {
   Tensor product = lowering.allocate(elementOf(b), withRows(a.shape[0], b.shape));
   a.shape[1] = lowering.equate(a.shape[1], b.shape.front());
-  lowering.call(productCall("dot", a, b, {product.buffer}, checking, lowering));
+  lowering.call(productCall("dot", a, b, {product.buffer}, checks, lowering));
   return product;
-}
-
-/// Its sort costs far more than widening the operands does.
-SparseTensor multiplyTransposed(SparseTensor a, Tensor b, Checking checking, Lowering &lowering) {
-  Type element = elementOf(b);
-  a = withWideIndices(a, lowering);
-  a.values = convertAll(a.values, widenedTypeOf(element), lowering);
-  b = convertAll(b, widenedTypeOf(element), lowering);
-  a.shape[0] = lowering.equate(a.shape[0], b.shape.front());
-  Value most = lowering.sizes.min(a.shape[1], a.values.shape.front());
-  Value sums = lowering.allocate(elementOf(b), withRows(most, b.shape)).buffer;
-  Value ids = lowering.allocate(lowering.builder.getI64Type(), most).buffer;
-  Value count = lowering.allocateCount();
-  lowering.call(productCall("dot_transposed", a, b, {sums, ids, count}, checking, lowering));
-  Value stored = lowering.countIn(count, most);
-  return {.shape = withRows(a.shape[1], b.shape),
-          .values = convertAll({sums, withRows(stored, b.shape)}, element, lowering),
-          .indices = {ids, {stored}, a.shape[1]}};
 }
 
 // With a row-sparse `b`, the matrix is cut down to the entries that meet a stored row, and those
@@ -61,8 +44,10 @@ Tensor multiply(SparseTensor a, const SparseTensor &b, Lowering &lowering) {
   a.indices = met.positions;
   a.shape[1] = b.values.shape.front();
   auto isMet = [&](ValueRange entry) { return met.has(entry, lowering); };
-  return multiply(keepEntries(a, isMet, lowering), b.values, Checking::Skip, lowering);
+  return multiply(keepEntries(a, isMet, lowering), b.values, /*checks=*/{}, lowering);
 }
+
+using sluice::multiplyTransposed;
 
 SparseTensor multiplyTransposed(const SparseTensor &a, const SparseTensor &b, Lowering &lowering) {
   lowering.equate(a.shape[0], b.shape.front());
@@ -80,24 +65,43 @@ SparseTensor multiplyTransposed(const SparseTensor &a, const SparseTensor &b, Lo
   };
   cut.offsets = generateOffsets(stored, startOf, lowering);
   cut.shape[0] = stored;
-  SparseTensor product = multiplyTransposed(cut, b.values, Checking::Skip, lowering);
+  SparseTensor product = multiplyTransposed(cut, b.values, /*checks=*/{}, lowering);
   return retainRows(product, findDistinct(a.indices, lowering), lowering);
 }
 
 void lowerDot(graph::DotOp op, Lowering &lowering) {
-  auto defineProduct = [&](const SparseTensor &a, const auto &b, auto... checking) {
+  auto defineProduct = [&](const SparseTensor &a, const auto &b, auto... checks) {
     if (op.getTransposed())
-      lowering.define(op, multiplyTransposed(a, b, checking..., lowering));
+      lowering.define(op, multiplyTransposed(a, b, checks..., lowering));
     else
-      lowering.define(op, multiply(a, b, checking..., lowering));
+      lowering.define(op, multiply(a, b, checks..., lowering));
   };
   if (isa<graph::RowSparseType>(op.getB().getType()))
     return defineProduct(checkedMatrix(op.getA(), lowering), lowering.sparseTensor(op.getB()));
+  std::array<StringRef, 2> messages{malformedOffsets, columnOutOfRange};
   defineProduct(lowering.sparseTensor(op.getA()), lowering.tensor(op.getB()),
-                claimCheck(op.getA(), lowering) ? Checking::Report : Checking::Skip);
+                claimCheck(op.getA(), lowering) ? Checks(messages) : Checks());
 }
 
 } // namespace
+
+/// Its sort costs far more than widening the operands does.
+SparseTensor multiplyTransposed(SparseTensor a, Tensor b, Checks checks, Lowering &lowering) {
+  Type element = elementOf(b);
+  a = withWideIndices(a, lowering);
+  a.values = convertAll(a.values, widenedTypeOf(element), lowering);
+  b = convertAll(b, widenedTypeOf(element), lowering);
+  a.shape[0] = lowering.equate(a.shape[0], b.shape.front());
+  Value most = lowering.sizes.min(a.shape[1], a.values.shape.front());
+  Value sums = lowering.allocate(elementOf(b), withRows(most, b.shape)).buffer;
+  Value ids = lowering.allocate(lowering.builder.getI64Type(), most).buffer;
+  Value count = lowering.allocateCount();
+  lowering.call(productCall("dot_transposed", a, b, {sums, ids, count}, checks, lowering));
+  Value stored = lowering.countIn(count, most);
+  return {.shape = withRows(a.shape[1], b.shape),
+          .values = convertAll({sums, withRows(stored, b.shape)}, element, lowering),
+          .indices = {ids, {stored}, a.shape[1]}};
+}
 
 void addSparseProductRules(Rules &rules) { rules.add(lowerDot); }
 
