@@ -10,11 +10,11 @@ from pathlib import Path
 from bench.cases import WORKLOADS
 from bench.chart import chart
 from bench.figures import PEERS, Figures, Findings
-from bench.plan import create_measurer, sweep_job, table_jobs
+from bench.plan import create_measurer, row_jobs, sweep_job
 from bench.report import report
 from bench.workers import Worker, started_workers
 
-PARTS = ("table", "sweep")
+PARTS = ("table", "imports", "sweep")
 WORKER_ENVIRONMENT = {
     # Many processes share the GPU and the cores.
     "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
@@ -38,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def measure(arguments: argparse.Namespace) -> Figures:
     started = time.monotonic()
-    jobs = table_jobs(arguments.workloads, arguments.peers) if "table" in arguments.parts else []
+    jobs = row_jobs(arguments.workloads, arguments.parts, arguments.peers)
     rows = len(jobs)
     if "sweep" in arguments.parts:
         jobs.append(sweep_job(arguments.workloads))

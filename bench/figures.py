@@ -17,6 +17,8 @@ VARIANTS = {
     "no_graphs": "No graphs",
     "sync_eager": "Eager sync",
 }
+# Ways to run the PyTorch code itself in Sluice.
+IMPORTS = {"from_torch": "from_torch", "backend": "torch.compile"}
 
 
 class Kernel(TypedDict):
@@ -45,7 +47,8 @@ class Finding(TypedDict, total=False):
     kernels: list[Kernel]
 
 
-# By task: a key of PEERS or VARIANTS, "traffic", "memory" or "kernels".
+# By task: a key of PEERS, VARIANTS or IMPORTS, "traffic", "memory", "kernels" or
+# "imported_kernels".
 Findings: TypeAlias = dict[str, Finding]
 
 

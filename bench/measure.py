@@ -10,7 +10,7 @@ import torch
 from bench import sluice_runners, torch_runners
 from bench.agreement import CHECKS
 from bench.cases import Case
-from bench.figures import PEERS, Finding
+from bench.figures import IMPORTS, PEERS, Finding
 from bench.inputs import INPUT_SETS, Tensors, input_sets
 from bench.kernel_times import kernel_times
 from bench.runner import Runner
@@ -21,6 +21,8 @@ from bench.workloads import STEPS
 # The peers add up the gradient of a frequent id one float32 at a time, which is rough.
 PEER_SLACK = 100
 TIMED_STEPS = 400
+# Whose kernels each of these tasks lists.
+PROFILED = {"kernels": "sluice", "imported_kernels": "from_torch"}
 
 
 def _padded_jax(case: Case, sets: list[Tensors]) -> Runner:
@@ -40,6 +42,8 @@ RUNNERS: dict[str, Callable[[Case, list[Tensors]], Runner]] = {
     "bound": sluice_runners.bound,
     "no_graphs": functools.partial(sluice_runners.plain, graphs=False),
     "sync_eager": functools.partial(sluice_runners.plain, sync="eager"),
+    "from_torch": sluice_runners.from_torch,
+    "backend": sluice_runners.backend,
 }
 
 
@@ -96,7 +100,7 @@ class Measurer:
             from bench import jax_runner
 
             jax_runner.precompile(case, self._inputs(case)[0])
-        elif task in ("compiled", "padded"):
+        elif task in ("compiled", "padded", *IMPORTS):
             RUNNERS[task](case, self._inputs(case)[: 1 if task == "padded" else None])
         self._sets.clear()
         torch.cuda.empty_cache()
@@ -109,8 +113,8 @@ class Measurer:
             # An earlier program must not free its memory while this one is watched.
             gc.collect()
             return sluice_runners.memory(case, sets)
-        if task == "kernels":
-            return Finding(kernels=kernel_times(RUNNERS["sluice"](case, sets).calls))
+        if task in PROFILED:
+            return Finding(kernels=kernel_times(RUNNERS[PROFILED[task]](case, sets).calls))
         return _check_and_time(task, case, sets)
 
     def verify(self) -> None:

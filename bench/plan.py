@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from bench.cases import SWEEP, TABLE, TENFOLD, Case
-from bench.figures import VARIANTS
+from bench.figures import IMPORTS, VARIANTS
 from bench.workers import Measurer, Task
 
 
@@ -20,18 +20,25 @@ def peers_of(case: Case) -> list[str]:
     return ["eager", "compiled", *others]
 
 
-def table_jobs(workloads: Collection[str], peers: Collection[str]) -> list[list[Task]]:
-    """A process for each row, so that torch.compile specializes on its sizes alone.
+def _row_tasks(case: Case, parts: Collection[str], peers: Collection[str]) -> list[str]:
+    """CUPTI slows the launches that follow it, so memory and kernels come last."""
+    timed, watched = ["sluice"], ["kernels"]
+    if "table" in parts:
+        timed = [*(peer for peer in peers_of(case) if peer in peers), *VARIANTS]
+        watched = ["traffic", "memory", "kernels"]
+    if "imports" in parts:
+        timed, watched = [*timed, *IMPORTS], [*watched, "imported_kernels"]
+    return timed + watched
 
-    CUPTI slows the launches that follow it, so memory and kernels come last.
-    """
+
+def row_jobs(
+    workloads: Collection[str], parts: Collection[str], peers: Collection[str]
+) -> list[list[Task]]:
+    """A process for each row, so that torch.compile specializes on its sizes alone."""
     return [
-        [
-            *((case, peer) for peer in peers_of(case) if peer in peers),
-            *((case, task) for task in (*VARIANTS, "traffic", "memory", "kernels")),
-        ]
+        [(case, task) for task in _row_tasks(case, parts, peers)]
         for case in TABLE
-        if case.workload in workloads
+        if case.workload in workloads and ("table" in parts or "imports" in parts)
     ]
 
 

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from bench.cases import SWEEP, TENFOLD
 from bench.comparison import mean_speed_up, memory_allowance, speed_up, time_of, without_detect
-from bench.figures import PEERS, VARIANTS, Figures, Findings, Machine
+from bench.figures import IMPORTS, PEERS, VARIANTS, Figures, Findings, Machine
 from bench.markdown import table
 from bench.traffic import floor_microseconds
 
@@ -65,12 +65,16 @@ def _times(rows: Rows) -> Iterator[str]:
     yield "Geometric mean: {}. Without `detect`: {}.".format(*means)
 
 
-def _gain_cells(findings: Findings, machine: Machine) -> list[str]:
-    cells = [_time_cell(findings, variant) for variant in VARIANTS]
-    kernels = findings.get("kernels", {}).get("kernels", [])
+def _kernel_count(findings: Findings, task: str) -> str:
+    kernels = findings.get(task, {}).get("kernels", [])
     launches = sum(kernel["is_kernel"] for kernel in kernels)
     others = f" + {len(kernels) - launches}" if launches < len(kernels) else ""
-    cells.append(f"{launches}{others}" if kernels else "")
+    return f"{launches}{others}" if kernels else ""
+
+
+def _gain_cells(findings: Findings, machine: Machine) -> list[str]:
+    cells = [_time_cell(findings, variant) for variant in VARIANTS]
+    cells.append(_kernel_count(findings, "kernels"))
     traffic = findings.get("traffic", {})
     if "device_bytes" not in traffic:
         return [*cells, "", "", ""]
@@ -89,6 +93,30 @@ def _gains(rows: Rows, machine: Machine) -> str:
     return table(
         ["Microseconds", *VARIANTS.values(), "Kernels", "MB to move", "Floor", "Over the floor"],
         ([name, *_gain_cells(findings, machine)] for name, findings in rows.items()),
+    )
+
+
+def _import_cells(findings: Findings) -> list[str]:
+    return [
+        *(_time_cell(findings, contender) for contender in ("sluice", "from_torch")),
+        _quotient(time_of(findings, "from_torch"), time_of(findings, "sluice")),
+        _time_cell(findings, "backend"),
+        *(_kernel_count(findings, task) for task in ("kernels", "imported_kernels")),
+    ]
+
+
+def _imports(rows: Rows) -> str:
+    return table(
+        [
+            "Microseconds",
+            "By hand",
+            IMPORTS["from_torch"],
+            "Ratio",
+            IMPORTS["backend"],
+            "Kernels by hand",
+            "Imported",
+        ],
+        ([name, *_import_cells(findings)] for name, findings in rows.items()),
     )
 
 
@@ -174,12 +202,12 @@ def _problems(rows: Rows) -> Iterator[str]:
                 yield f"- {name}, {task}: `{problem.replace('`', '')}`"
 
 
-def kernel_profile(name: str, findings: Findings) -> str:
+def kernel_profile(name: str, findings: Findings, task: str = "kernels") -> str:
     return table(
         [name, "Starts at", "Microseconds"],
         (
             [f"`{kernel['name']}`", f"{kernel['start_us']:.1f}", f"{kernel['us']:.1f}"]
-            for kernel in findings.get("kernels", {}).get("kernels", [])
+            for kernel in findings.get(task, {}).get("kernels", [])
         ),
     )
 
@@ -187,12 +215,19 @@ def kernel_profile(name: str, findings: Findings) -> str:
 def report(figures: Figures, with_kernels: bool = False) -> str:
     machine, rows, sweep = figures["machine"], figures.get("table", {}), figures.get("sweep", {})
     blocks = [_setting(machine)]
-    if rows:
+    imported = {name: findings for name, findings in rows.items() if "from_torch" in findings}
+    if any(findings.keys() & {*PEERS, "traffic"} for findings in rows.values()):
         blocks += [*_times(rows), _gains(rows, machine), _memory(rows)]
+    if imported:
+        blocks.append(_imports(imported))
     if sweep:
         blocks += [*_sweep(sweep), _growth(sweep)]
     if with_kernels:
         blocks += [kernel_profile(name, findings) for name, findings in rows.items()]
+        blocks += [
+            kernel_profile(f"{name}, imported", findings, "imported_kernels")
+            for name, findings in imported.items()
+        ]
     if problems := [*_problems(rows), *_problems(sweep)]:
         blocks.append("\n".join(problems))
     return "\n\n".join(blocks)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,9 @@ from bench.figures import Finding
 from bench.inputs import Tensors
 from bench.paths import EXAMPLES
 from bench.runner import Runner
+from bench.timing import Call
 from bench.traced import mixed_embedding
+from examples.torch.workloads import STEPS
 
 
 def _compile(case: Case, **options: Any) -> Any:
@@ -61,6 +64,21 @@ def on_stream(case: Case, sets: list[Tensors]) -> Runner:
 def bound(case: Case, sets: list[Tensors]) -> Runner:
     program = _compile(case)
     return _runner([program.bind(*_arguments(case, inputs)) for inputs in sets])
+
+
+def from_torch(case: Case, sets: list[Tensors]) -> Runner:
+    program = sluice.from_torch(STEPS[case.workload], sets[0], max_host_syncs=0)
+    return _runner([functools.partial(program, *inputs) for inputs in sets])
+
+
+def backend(case: Case, sets: list[Tensors]) -> Runner:
+    """An op that is left to PyTorch is a failure."""
+    step = torch.compile(STEPS[case.workload], backend="sluice", fullgraph=True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Sluice lacks")
+        step(*sets[0])
+    calls: list[Call] = [functools.partial(step, *inputs) for inputs in sets]
+    return Runner(calls, lambda index: step(*sets[index]))
 
 
 def _unused_bytes(result: sluice.Array) -> int:

@@ -19,7 +19,7 @@ OVERLAP = 0.7
 PROPOSALS = 300
 
 
-def _backward(pooled: Tensor, head: Tensor, ids: Tensor, labels: Tensor) -> Tensors:
+def backward(pooled: Tensor, head: Tensor, ids: Tensor, labels: Tensor) -> Tensors:
     """The logistic loss, the table's rows that it depends on, and their gradient."""
     logits = pooled @ head
     loss = binary_cross_entropy_with_logits(logits, labels)
@@ -34,7 +34,7 @@ def embedding_step(
     table: Tensor, m: Tensor, v: Tensor, head: Tensor, ids: Tensor, labels: Tensor
 ) -> Tensors:
     """Pooled lookup, logistic loss, clipped row-sparse gradient, and lazy AdamW in place."""
-    loss, rows, grad = _backward(embedding_bag(ids, table, mode="sum"), head, ids, labels)
+    loss, rows, grad = backward(embedding_bag(ids, table, mode="sum"), head, ids, labels)
     norm = grad.norm()
     if torch.isfinite(norm):
         grad = grad * (1.0 / norm).clamp(max=1.0)
@@ -46,7 +46,7 @@ def mixed_embedding_step(
     table: Tensor, master: Tensor, m: Tensor, v: Tensor, head: Tensor, ids: Tensor, labels: Tensor
 ) -> Tensors:
     """The same for a 16-bit table, whose master copy and moments have 32 bits."""
-    loss, rows, grad = _backward(embedding_bag(ids, table, mode="sum").float(), head, ids, labels)
+    loss, rows, grad = backward(embedding_bag(ids, table, mode="sum").float(), head, ids, labels)
     norm = grad.norm()
     if torch.isfinite(norm):
         grad = grad * (1.0 / norm).clamp(max=1.0)

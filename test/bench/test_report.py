@@ -71,6 +71,16 @@ def test_the_report_has_ratios_means_floors_and_failures():
     assert "- peaks small, jax: `it | broke`" in text
 
 
+def test_imported_steps_are_compared_with_the_hand_written_ones():
+    kernel = {"name": "k", "start_us": 0, "us": 1, "is_kernel": True}
+    row = timed(sluice=10, from_torch=12, backend=50) | {
+        "kernels": {"kernels": [kernel]},
+        "imported_kernels": {"kernels": 2 * [kernel]},
+    }
+    text = report({"machine": MACHINE, "table": {"pull small": row}})
+    assert cells(text, "pull small") == [["10.0", "12.0", "1.20x", "50.0", "1", "2"]]
+
+
 def test_the_sweep_names_its_worst_case_and_the_growth():
     sweep = {
         "pull small": timed(eager=30, sluice=10) | {"memory": {"peak_bytes": 2_000_000}},
