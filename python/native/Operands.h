@@ -17,8 +17,8 @@ struct Operand {
 
 /// By argument, and each argument's values last.
 struct Operands : std::vector<Operand> {
-  /// A bound call keeps them, which spares each of its calls an event.
-  bool isBound = false;
+  /// As a bound call does. That spares each call an event.
+  bool isKeptByCaller = false;
 };
 
 /// Matches what a caller wrote to the program's arguments. The keyword `stream` is left out.

@@ -54,7 +54,7 @@ class BoundCall {
 public:
   BoundCall(nb::handle program, const std::shared_ptr<Operands> &operands)
       : program(nb::borrow(program)), operands(operands) {
-    operands->isBound = true;
+    operands->isKeptByCaller = true;
   }
   BoundCall(const BoundCall &) = delete;
   BoundCall &operator=(const BoundCall &) = delete;
@@ -104,6 +104,15 @@ void defineProgram(nb::module_ &module) {
              return self.p->run(self.h, readOperands(self.p->program.get(), args, keywords),
                                 streamIn(keywords));
            })
+      // For a caller whose allocator reuses the arguments' memory only in the order of the stream.
+      .def(
+          "_call_without_keeping",
+          [](Self self, nb::handle stream, const nb::args &args, const nb::kwargs &keywords) {
+            std::shared_ptr operands = readOperands(self.p->program.get(), args, keywords);
+            operands->isKeptByCaller = true;
+            return self.p->run(self.h, operands, stream);
+          },
+          "stream"_a.none(), "args"_a, "keywords"_a)
       .def(
           "bind",
           [](Self self, const nb::args &args, const nb::kwargs &keywords) {

@@ -212,7 +212,7 @@ private:
         array->setUpdater(call);
     if (!isCaptured)
       context.noteRunning();
-    if (isCaptured || !operands.isBound || !borrowed.memory.empty())
+    if (isCaptured || !operands.isKeptByCaller || !borrowed.memory.empty())
       context.keep(std::make_shared<Borrowed>(std::move(borrowed)));
   }
 

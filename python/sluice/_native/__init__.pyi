@@ -77,6 +77,7 @@ class Executable:
         """Checks the arguments once. Each call sees their contents as they are then."""
     def wait(self) -> None:
         """Waits for this thread's calls, and raises a failure that has not been raised yet."""
+    def _call_without_keeping(self, stream: int | None, /, *args: object) -> Any: ...
     def _signature(self) -> tuple[list[_Declared], list[_Declared]]: ...
 
 class Output(enum.Enum):

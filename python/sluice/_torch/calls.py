@@ -40,12 +40,14 @@ def call_of(segment: Segment, program: Program) -> _Call:
     current_stream = gpu and functools.partial(torch._C._cuda_getCurrentRawStream, gpu.index)
     orders = [*map(segment.order_of, segment.inputs)]
     lay = any(orders) and functools.partial(_permuted, orders)
+    # Like one of PyTorch's own ops, it lets the caller free the inputs at once.
+    run = program._call_without_keeping
     count, increment_version = len(converters), torch._C._increment_version
 
     def call(*inputs: Any) -> Sequence[Any]:
         stream = current_stream() if current_stream else None
         try:
-            results = program(*(lay(inputs) if lay else inputs), stream=stream)
+            results = run(stream, *(lay(inputs) if lay else inputs))
         except ArgumentError:
             if not _overlap(inputs, written):
                 raise

@@ -19,7 +19,15 @@ from torch.fx.experimental.symbolic_shapes import (
 from torch.fx.traceback import preserve_node_meta
 
 from sluice._torch import attention, decompositions
-from sluice._torch.nodes import fake, has_effect, is_tensor, is_view, placeholders, subgraphs
+from sluice._torch.nodes import (
+    fake,
+    has_effect,
+    is_tensor,
+    is_view,
+    placeholders,
+    subgraphs,
+    written_by,
+)
 from sluice._torch.reinplace import reinplace
 
 aten = torch.ops.aten
@@ -104,12 +112,8 @@ def _is_about_layout(number: object) -> bool:
 def _is_same_view(first: Node, second: object) -> bool:
     if first is second or not (isinstance(second, Node) and is_view(first)):
         return first is second
-    is_same_op = (first.target, first.args[1:], first.kwargs) == (
-        second.target,
-        second.args[1:],
-        second.kwargs,
-    )
-    return is_same_op and _is_same_view(first.args[0], second.args[0])
+    own, other = ((node.target, node.args[1:], node.kwargs) for node in (first, second))
+    return own == other and _is_same_view(first.args[0], second.args[0])
 
 
 def _restore_repeat(node: Node) -> None:
@@ -119,6 +123,8 @@ def _restore_repeat(node: Node) -> None:
         chain.append(chain[-1].args[0])
         if chain[-1].target is not op or len(chain[-1].users) > 1:
             return
+    if any(written_by(other) for other in node.graph.nodes if chain[1] < other < node):
+        return
     (x, after), shape = chain[3].args, chain[2].args[1]
     if after < 1 or len(shape) != fake(x).ndim + 1 or shape[after] == -1:
         return

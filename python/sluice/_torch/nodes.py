@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch._ops import OpOverload
+from torch._ops import OperatorBase, OpOverload
 from torch.fx import GraphModule, Node
 
 from sluice.tracing.trace import Location
@@ -105,5 +105,8 @@ def written_roots(nodes: Iterable[Node]) -> set[Node]:
 
 
 def has_effect(node: Node) -> bool:
+    # What gives nothing, such as a Triton kernel, is there for its effect.
+    if isinstance(node.target, OperatorBase) and fake(node) is None:
+        return True
     inner = (inner for function in subgraphs(node) for inner in function.graph.nodes)
     return node.is_impure() or any(n.op == "call_function" and has_effect(n) for n in inner)

@@ -4,6 +4,7 @@ import copy
 import subprocess
 import sys
 import warnings
+import weakref
 
 import pytest
 
@@ -221,6 +222,15 @@ def test_a_call_follows_the_current_stream_and_does_not_wait(side, stall):
         total = step(x).sum()
         assert not side.query()
         assert total.item() == 2000
+
+
+def test_a_call_does_not_keep_its_inputs(device):
+    step, x = compiled(lambda x: x * 2), torch.ones(5, device=device)
+    step(x.clone())
+    result, reference = step(x), weakref.ref(x)
+    del x
+    assert reference() is None
+    assert result.tolist() == [2] * 5
 
 
 @pytest.mark.parametrize("is_pinned", [True, False])
