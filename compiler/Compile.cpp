@@ -164,8 +164,11 @@ Compilation compile(std::string_view source, const CompileOptions &options) {
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.loadAllAvailableDialects();
   context.printOpOnDiagnostic(false);
+  // Some editors start a file with a byte-order mark.
+  StringRef text = source;
+  text.consume_front("\xef\xbb\xbf");
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(source, options.sourceName), {});
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, options.sourceName), {});
   Compilation compilation;
   llvm::raw_string_ostream diagnostics(compilation.diagnostics);
   SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);

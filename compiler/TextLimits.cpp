@@ -116,7 +116,7 @@ LogicalResult checkTextLimits(const llvm::SourceMgr &source, MLIRContext &contex
   for (StringRef rest = buffer.getBuffer(); !rest.empty();) {
     StringRef token = takeToken(rest);
     if (std::optional<std::string> limit = scanner.scan(token, rest)) {
-      auto [line, column] = source.getLineAndColumn(llvm::SMLoc::getFromPointer(token.data()));
+      auto [line, column] = source.getLineAndColumn(llvm::SMLoc::getFromPointer(token.begin()));
       return emitError(FileLineColLoc::get(&context, buffer.getBufferIdentifier(), line, column),
                        *limit);
     }

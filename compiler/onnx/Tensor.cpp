@@ -117,7 +117,7 @@ Integer Tensor::integer() const {
   return scalar.integers().front();
 }
 
-const Tensor &withFixedRank(const Tensor &x) {
+Tensor withFixedRank(const Tensor &x) {
   if (x.optionalAxes > 0)
     fail("the branches of an If give this value {} or {} axes, so it can only be broadcast with "
          "one that has at least {}",

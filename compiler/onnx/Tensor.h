@@ -64,7 +64,7 @@ struct Tensor {
 using Tensors = std::vector<Tensor>;
 
 /// `x`, which must have no `optionalAxes`.
-const Tensor &withFixedRank(const Tensor &x);
+Tensor withFixedRank(const Tensor &x);
 
 /// Of Int64.
 Tensor tensorOf(Context &context, const Integer &scalar);

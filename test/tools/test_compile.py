@@ -94,3 +94,9 @@ func.func @f(%x: !t) -> !t {
   return %y : !t
 }""")
     assert sluice("compile", "p.mlir", status=1).stderr.startswith("p.mlir:3:8: error: ")
+
+
+def test_a_source_may_have_a_byte_order_mark_and_crlf():
+    Path("p.mlir").write_text(PULL.read_text(), "utf-8-sig", newline="\r\n")
+    graphs = [sluice("compile", path, "--emit", "graph").stdout for path in ("p.mlir", PULL)]
+    assert graphs[0] == graphs[1]
