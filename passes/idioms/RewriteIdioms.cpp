@@ -30,6 +30,13 @@ Value GraphBuilder::reshape(Value tensor, ValueRange sizes) {
                                    tensor::FromElementsOp::create(*this, sizes));
 }
 
+Value GraphBuilder::flatten(Value tensor) {
+  Value count = index(1);
+  for (int64_t axis = 0; axis < cast<ShapedType>(tensor.getType()).getRank(); ++axis)
+    count = createOrFold<arith::MulIOp>(count, dim(tensor, axis));
+  return reshape(tensor, count);
+}
+
 Value GraphBuilder::castTo(Type type, Value tensor) {
   return type == tensor.getType() ? tensor : tensor::CastOp::create(*this, type, tensor);
 }

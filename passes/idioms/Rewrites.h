@@ -36,6 +36,7 @@ public:
   mlir::Value dim(mlir::Value tensor, int64_t axis);
   /// Fails the step unless the numbers of elements agree.
   mlir::Value reshape(mlir::Value tensor, mlir::ValueRange sizes);
+  mlir::Value flatten(mlir::Value tensor);
   /// Fails the step unless the tensor has the sizes that the type gives.
   mlir::Value castTo(mlir::Type type, mlir::Value tensor);
   /// An i64 tensor with the shape of `like`, filled with an `index`.

@@ -169,23 +169,13 @@ std::optional<SetVector<Operation *>> findEarlyUses(graph::UniqueOp unique,
   return isLate(scatter.getUpdates()) ? std::nullopt : std::optional(early);
 }
 
-bool haveSameShape(Value first, Value second) {
-  int64_t rank = typeOf(first).getRank();
-  return rank == typeOf(second).getRank() && llvm::all_of(llvm::seq(rank), [&](int64_t axis) {
-           return haveSameSize(first, axis, second, axis);
-         });
-}
-
-/// Whether an inverse goes to `user` alone, and cannot fail on the way: it is flattened, or given
-/// the shape of the ids.
-bool feedsOnly(Value inverse, Value ids, Operation *user) {
-  return llvm::all_of(inverse.getUsers(), [&](Operation *other) {
-    if (!isa<tensor::CollapseShapeOp, tensor::ReshapeOp>(other))
-      return other == user;
-    Value reshaped = other->getResult(0);
-    return other->getOperand(0) == inverse && typeOf(reshaped) &&
-           (isa<tensor::CollapseShapeOp>(other) || haveSameShape(reshaped, ids)) &&
-           feedsOnly(reshaped, ids, user);
+/// Whether the elements go to `user` alone, through any reshapes.
+bool feedsOnly(Value tensor, Operation *user) {
+  return llvm::all_of(tensor.getUsers(), [&](Operation *other) {
+    bool reshapes = other->getNumResults() == 1 &&
+                    withoutReshapes(other->getResult(0)) == withoutReshapes(tensor);
+    return other == user || isa<tensor::DimOp>(other) ||
+           (reshapes && feedsOnly(other->getResult(0), user));
   });
 }
 
@@ -209,8 +199,7 @@ void sumAtInverse(graph::ScatterOp op) {
       unique->getNumResults() != 2 || inverse != unique.getInverse() ||
       unique->getBlock() != op->getBlock() || typeOf(unique.getResult()).getRank() != 1 ||
       !typeOf(unique.getInput()).getElementType().isSignlessInteger(64) ||
-      !haveSameSize(op.getTarget(), 0, unique.getResult(), 0) ||
-      !feedsOnly(inverse, unique.getInput(), op))
+      !haveSameSize(op.getTarget(), 0, unique.getResult(), 0) || !feedsOnly(inverse, op))
     return;
   SmallVector<IndexedAxis> checks = findEarlierChecks(unique.getInput(), op);
   std::optional<SetVector<Operation *>> early = findEarlyUses(unique, op);
@@ -228,11 +217,11 @@ void sumAtInverse(graph::ScatterOp op) {
     ids = arith::AddIOp::create(builder, ids, builder.filledLike(ids, size));
     limit = arith::AddIOp::create(builder, size, size);
   }
-  Value count = builder.index(1);
-  for (int64_t axis = 0; axis < typeOf(ids).getRank(); ++axis)
-    count = builder.createOrFold<arith::MulIOp>(count, builder.dim(ids, axis));
-  ids = builder.reshape(ids, count);
+  // The ids take the inverse's place, so that its reshapes still check their sizes.
+  builder.setInsertionPoint(unique);
+  inverse.replaceAllUsesWith(builder.castTo(inverse.getType(), builder.flatten(unique.getInput())));
   builder.setInsertionPoint(op);
+  ids = builder.reshape(ids, builder.dim(op.getIndices(), 0));
   Value sparse = sumById(findSummands(op.getUpdates()), ids, limit, builder);
   auto parts =
       graph::UnpackOp::create(builder, graph::withRows(typeOf(ids)), typeOf(sparse), sparse);

@@ -63,7 +63,8 @@ std::optional<Image> asImage(NmsOp op) {
   std::optional<Section> boxes = isOfOneImage(op) ? asSection(op.getBoxes(), 0) : std::nullopt;
   // Nothing is then left to fail, so the work may move up.
   if (!boxes || !typeOf(boxes->whole).hasStaticShape() ||
-      (op.getLimit() && getConstantIntValue(op.getLimit()).value_or(-1) < 0))
+      typeOf(boxes->whole).getNumElements() == 0 ||
+      (op.getLimit() && getConstantIntValue(op.getLimit()).value_or(0) <= 0))
     return std::nullopt;
   Image image{{boxes->whole}, boxes->position};
   for (Value operand : std::array<Value, 3>{op.getScores(), op.getValid(), op.getClasses()}) {

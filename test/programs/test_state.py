@@ -108,10 +108,11 @@ def test_sparse_results(build, rng):
 
 def test_a_check_of_sizes_comes_before_any_update(build):
     body = """%c0 = arith.constant 0 : index
-        %c3 = arith.constant 3 : index
+        %c3 = arith.constant 3 : i64
         graph.write %s, %x : !graph.state<?xf32>
         %n = tensor.dim %x, %c0 : tensor<?xf32>
-        %fits = arith.cmpi slt, %n, %c3 : index
+        %count = graph.convert %n : index -> i64
+        %fits = arith.cmpi slt, %count, %c3 : i64
         graph.check %fits, "the batch is too large" """
     run = build(program({"s": "!graph.state<?xf32>", "x": "tensor<?xf32>"}, body))
     few, many = np.zeros(2, np.float32), np.zeros(3, np.float32)

@@ -3,6 +3,9 @@
 #include "passes/lowering/Rules.h"
 #include "passes/lowering/Shapes.h"
 
+#include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
+
 using namespace mlir;
 
 namespace sluice {
@@ -35,11 +38,22 @@ std::string withoutFields(StringRef message) {
   return plain;
 }
 
+/// The size that an i64 is made of. Any other value is given back.
+Value sizeBehind(Value number, Sizes &sizes) {
+  if (!number.getType().isSignlessInteger(64))
+    return number;
+  if (std::optional<int64_t> known = getConstantIntValue(number))
+    return sizes.constant(*known);
+  auto cast = number.getDefiningOp<arith::IndexCastOp>();
+  return cast ? cast.getIn() : number;
+}
+
 /// False, with nothing done, unless it compares sizes that the host knows.
 bool requireOfSizes(arith::CmpIOp comparison, StringRef message, Lowering &lowering) {
   using enum arith::CmpIPredicate;
   Sizes &sizes = lowering.sizes;
-  Value left = comparison.getLhs(), right = comparison.getRhs();
+  Value left = sizeBehind(comparison.getLhs(), sizes),
+        right = sizeBehind(comparison.getRhs(), sizes);
   arith::CmpIPredicate order = comparison.getPredicate();
   if (!sizes.isOnHost(left) || !sizes.isOnHost(right) ||
       !llvm::is_contained({eq, slt, sle, sgt, sge}, order))
