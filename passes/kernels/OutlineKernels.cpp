@@ -86,8 +86,11 @@ func::FuncOp createKernel(stream::ForEachOp nest, const Captures &captures) {
 Value boundOf(Value trips, Sizes &sizes) {
   if (Value capacity = sizes.capacity(trips))
     return capacity;
-  auto share = trips.getDefiningOp<arith::MinSIOp>();
-  return share ? sizes.capacity(share.getLhs()) : Value();
+  if (auto share = trips.getDefiningOp<arith::MinSIOp>())
+    for (Value limit : share->getOperands())
+      if (Value capacity = sizes.capacity(limit))
+        return capacity;
+  return {};
 }
 
 /// Lane loops decide the shape of a block. Serial loops only say how heavy a row is.
