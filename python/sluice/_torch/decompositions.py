@@ -4,7 +4,6 @@ import functools
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import torch
@@ -13,7 +12,7 @@ from torch._decomp import decomposition_table
 from torch._ops import OpOverload
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode, guard_or_true, sym_eq
 
-from sluice._torch import attention
+from sluice._torch import attention, mistyped
 from sluice._torch.ops.layers import POOLINGS
 from sluice._torch.rules import rule_for
 
@@ -26,8 +25,6 @@ _WHOLE = re.compile(
     "cumprod|.*pool.*|grid_sampler.*|_upsample.*_aa|col2im|as_strided.*|erfinv|i0|mvlgamma|lcm"
     "|special_(.*bessel.*|i[01]e?|erfcx|ndtri|log_ndtr|zeta)"
 )
-
-_is_retyping = ContextVar("sluice_is_retyping", default=False)
 
 
 # PyTorch's own forms of these use `as_strided`, which means nothing without a layout.
@@ -89,31 +86,6 @@ def _bag_weights_backward(
     return (gradient[_bag_of_each(ids, offsets)] * table[ids]).sum(1).where(ids != padding_idx, 0)
 
 
-def _retyped(op: OpOverload, retype: Callable[..., Any]) -> Callable[..., Any]:
-    """PyTorch traces some results with another dtype than it computes. This casts them back."""
-
-    def call(*args: Any, **kwargs: Any) -> Any:
-        if _is_retyping.get():
-            return NotImplemented
-        token = _is_retyping.set(True)
-        try:
-            return retype(op(*args, **kwargs), *args)
-        finally:
-            _is_retyping.reset(token)
-
-    return call
-
-
-def _retype_unique(results: Sequence[Tensor], *_: object) -> tuple[Tensor, ...]:
-    return results[0], *(x.long() for x in results[1:])
-
-
-def _retype_bincount(sums: Tensor, x: Tensor, weights: Tensor | None = None, *_: object) -> Tensor:
-    if weights is None:
-        return sums
-    return sums.float() if weights.dtype == torch.float32 else sums.double()
-
-
 def _nothing(*args: object, **kwargs: object) -> None:
     """For what tracing has settled."""
 
@@ -144,15 +116,17 @@ def _overloads() -> Iterator[OpOverload]:
             yield getattr(getattr(aten, packet), overload or "default")
 
 
+def _is_composite(op: OpOverload) -> bool:
+    """It comes apart by itself, as it does in eager mode."""
+    has_kernel = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, op.name())
+    return has_kernel("CompositeImplicitAutograd") and not any(map(has_kernel, ("CPU", "CUDA")))
+
+
 def _is_worth_decomposing(op: OpOverload) -> bool:
     """A primitive of the same name is no nearer to a rule, and PyTorch runs it slowly."""
     if rule_for(op) or _WHOLE.fullmatch(op._opname) or hasattr(torch.ops.prims, op._opname):
         return False
-    # A composite op comes apart by itself, as it does in eager mode.
-    has_kernel = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, op.name())
-    if not torch._C._dispatch_has_kernel(op.name()) or (
-        has_kernel("CompositeImplicitAutograd") and not has_kernel("CPU")
-    ):
+    if not torch._C._dispatch_has_kernel(op.name()) or _is_composite(op):
         return False
     return not op._schema.is_mutable and torch.Tag.nondeterministic_seeded not in op.tags
 
@@ -176,11 +150,9 @@ def functional_table() -> Table:
         for op, function in decomposition_table.items()
         if isinstance(op, OpOverload) and _is_worth_decomposing(op)
     }
-    uniques = aten._unique, aten._unique2, aten.unique_dim, aten.unique_consecutive
     own: Table = {
         **attention.DECOMPOSITIONS,
-        **{op.default: _retyped(op.default, _retype_unique) for op in uniques},
-        aten.bincount.default: _retyped(aten.bincount.default, _retype_bincount),
+        **mistyped.DECOMPOSITIONS,
         aten.split_with_sizes.default: _split_with_sizes,
         aten._embedding_bag_backward.default: _embedding_bag_backward,
         aten._embedding_bag_per_sample_weights_backward.default: _bag_weights_backward,

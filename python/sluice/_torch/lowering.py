@@ -18,7 +18,7 @@ from torch.fx.experimental.symbolic_shapes import (
 )
 from torch.fx.traceback import preserve_node_meta
 
-from sluice._torch import attention, decompositions
+from sluice._torch import attention, decompositions, mistyped
 from sluice._torch.nodes import (
     fake,
     has_effect,
@@ -71,6 +71,7 @@ def normalize(module: GraphModule) -> None:
     """Afterwards only views share memory with another node, and no node is dead."""
     _take_sizes_from_tensors(module)
     for node in module.graph.nodes:
+        mistyped.correct(node)
         for function in subgraphs(node):
             normalize(function)
         if isinstance(node.target, OpOverload) and node.target._schema.is_mutable:

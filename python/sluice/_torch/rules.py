@@ -59,8 +59,6 @@ class Rule(NamedTuple):
     # For a view: gives the base, from the base and the view's new contents.
     undo: Callable[..., Value] | None = None
     takes_csr: bool = False
-    # PyTorch may be wrong about the dtypes of its results, so they are not cast.
-    keeps_dtypes: bool = False
 
 
 _rules: dict[str, Rule] = {}

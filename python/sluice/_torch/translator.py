@@ -18,7 +18,6 @@ from sluice._torch.nodes import (
     is_tensor,
     is_view,
     location_of,
-    maker_of,
     name_of,
     placeholders,
     static_size,
@@ -96,8 +95,7 @@ def constant(tensor: torch.Tensor) -> Value:
 
 def _conformed(x: Value, node: Node) -> Value:
     """With PyTorch's dtype and static sizes, which decide what broadcasts."""
-    found, shape = rule_for(maker_of(node).target), [*map(static_size, fake(node).shape)]
-    x = x if found and found.keeps_dtypes else cast(x, dtype_name(fake(node).dtype))
+    x, shape = cast(x, dtype_name(fake(node).dtype)), [*map(static_size, fake(node).shape)]
     if not shape:
         return graph().reshape(x, []) if x.shape else x
     if all(own != DYNAMIC or size is None for own, size in zip(x.shape, shape, strict=True)):

@@ -151,7 +151,7 @@ def test_an_op_that_sluice_lacks_runs_in_pytorch_with_one_warning(agree, sources
 
 def test_a_type_that_sluice_lacks_runs_in_pytorch(agree):
     with pytest.warns(UserWarning, match="of int16"):
-        agree(lambda x: (x.short() + 1).float() * 2, torch.randn(3) * 9)
+        agree(lambda x: (x * 2).short().unique(return_inverse=True)[1] + 1, torch.randn(3) * 9)
 
 
 def gradients_agree(function, *args):
@@ -169,7 +169,7 @@ def test_gradients_of_dense_layers(device):
     def f(x, w, b, labels):
         h = functional.layer_norm(functional.gelu(functional.linear(x, w, b)), [5], b, b)
         h = functional.scaled_dot_product_attention(*[h.view(1, 2, 3, 5)] * 3).reshape(6, 5)
-        return functional.cross_entropy(h.relu(), labels)
+        return functional.cross_entropy(functional.rms_norm(h, [5], b).relu(), labels)
 
     args = torch.randn(6, 4), torch.randn(5, 4), torch.randn(5), torch.randint(5, (6,))
     gradients_agree(f, *(x.to(device) for x in args))
@@ -214,14 +214,14 @@ def test_a_second_derivative_is_refused(device):
 
 def test_a_call_follows_the_current_stream_and_does_not_wait(side, stall):
     step, x = compiled(lambda x: x * 2), torch.zeros(1000, device="cuda")
-    step(x)
     torch.cuda.synchronize()
     with torch.cuda.stream(side):
+        # Compiling and loading kernels may wait.
+        assert not step(x.fill_(0)).any()
         stall()
-        x.fill_(1)
-        total = step(x).sum()
+        result = step(x.fill_(1))
         assert not side.query()
-        assert total.item() == 2000
+        assert result.sum().item() == 2000
 
 
 def test_a_call_does_not_keep_its_inputs(device):

@@ -58,9 +58,9 @@ def embedding(op: Op, table: Value, ids: Value, *_: object) -> Value:
     return graph().embedding(table, ids)
 
 
-def _bag_length(op: Op) -> int | None:
+def _bag_length(op: Op) -> int | torch.SymInt | None:
     """`embedding_bag` turns a matrix of ids into a vector and evenly spaced offsets. This gives
-    the argument of `arange` that has the spacing, if the offsets are such."""
+    their spacing, if the offsets are such."""
     offsets = op.node.args[2]
     if offsets.target is not torch.ops.aten.arange.start_step:
         return None
@@ -88,8 +88,8 @@ def embedding_bag(
         raise UnsupportedError("with this kind of gradient")
     options = POOLINGS[mode], None if padding < 0 else padding
     if not has_last_offset and (length := _bag_length(op)) is not None:
-        width = Value(length) if isinstance(length, int) else Value(-1)
-        shape = [Value(-1) if isinstance(length, int) else graph().dim(offsets, 0), width]
+        is_static, rest = isinstance(length, int), Value(-1)
+        shape = [rest, Value(length)] if is_static else [graph().dim(offsets, 0), rest]
         ids, weights = graph().reshape(ids, shape), weights and graph().reshape(weights, shape)
         return [graph().embedding_bag(table, ids, None, weights, *options)]
     if not has_last_offset:

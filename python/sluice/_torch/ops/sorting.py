@@ -57,17 +57,17 @@ def _unique(op: Op, x: Value, axis: int | None, inverse: bool, counts: bool) -> 
     return [values, positions, rest[-1] if wanted[1] else nothing]
 
 
-@rule("_unique", "_unique2", keeps_dtypes=True)
+@rule("_unique", "_unique2")
 def unique(op: Op, x: Value, is_sorted: bool, inverse: bool, counts: bool = False) -> list[Value]:
     return _unique(op, x, None, inverse, counts)
 
 
-@rule("unique_dim", keeps_dtypes=True)
+@rule("unique_dim")
 def unique_slices(op: Op, x: Value, axis: int, *_: object) -> list[Value]:
     return _unique(op, x, axis, True, True)
 
 
-@rule("unique_consecutive", keeps_dtypes=True)
+@rule("unique_consecutive")
 def unique_consecutive(
     op: Op, x: Value, inverse: bool, counts: bool, axis: int | None
 ) -> list[Value]:
@@ -82,10 +82,9 @@ def unique_consecutive(
     return [value_of(items[starts]), runs, value_of(ends - starts)]
 
 
-@rule("bincount", keeps_dtypes=True)
+@rule("bincount")
 def count_values(op: Op, x: Value, weights: Value | None, least: Size) -> Value:
-    sums = value_of(bincount(wrap(x), weights and wrap(weights), weak(value(least))))
-    return cast(sums, "float32") if weights and weights.dtype == "float32" else sums
+    return value_of(bincount(wrap(x), weights and wrap(weights), weak(value(least))))
 
 
 @rule("torchvision::nms")
