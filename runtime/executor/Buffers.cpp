@@ -17,7 +17,7 @@ size_t errorRecordBytes(const Plan &plan) {
 }
 
 std::shared_ptr<Memory> zeroed(DLDevice device, size_t bytes) {
-  auto memory = std::make_shared<Memory>(device, paddedSize(bytes));
+  auto memory = std::make_shared<Memory>(device, bytes);
   memory->clear();
   return memory;
 }
@@ -34,7 +34,7 @@ Buffers::Buffers(const Plan &plan, DLDevice device, const Buffers *original)
     } else if (original) {
       resident[index] = original->resident[index];
     } else if (buffer.kind == BufferKind::Constant) {
-      resident[index] = zeroed(home, buffer.data.size());
+      resident[index] = zeroed(home, paddedSize(buffer.data.size()));
       copyMemory(home, resident[index]->data(), hostDevice, buffer.data.data(), buffer.data.size());
     }
   }

@@ -19,6 +19,8 @@ namespace {
 constexpr int64_t mostShortBytes = 1 << 17;
 constexpr int shortThreads = 1024;
 constexpr int longThreads = 512, longWarps = longThreads / warpLanes;
+/// More blocks for fewer elements take longer to start than they save.
+constexpr int leastPerBlock = 4 * longThreads;
 
 /// Keeps the bytes of a mask that are not 0.
 struct IsTrue {
@@ -115,8 +117,9 @@ __global__ void __launch_bounds__(shortThreads)
     warpCounts[warpOfThread()] = {ahead, __popc(kept)};
   __syncthreads();
   int2 counts = warpCounts[laneOfThread()];
-  int rank = countBelowLane(kept) +
-             __reduce_add_sync(allLanes, counts.x + (laneOfThread() < warpOfThread() ? counts.y : 0));
+  int rank =
+      countBelowLane(kept) +
+      __reduce_add_sync(allLanes, counts.x + (laneOfThread() < warpOfThread() ? counts.y : 0));
   if (position == max(size - 1, 0))
     *list.count = rank + keeps;
   if (keeps)
@@ -129,7 +132,7 @@ struct Marks {
   uint32_t *words, *warpCounts, *blockCounts;
 
   Marks(ScratchCarver &carver, int64_t capacity, const Chip &chip)
-      : blocks(blocksFor(capacity, longThreads, chip, 2)),
+      : blocks(blocksFor(capacity, leastPerBlock, chip, 2)),
         words(carver.take<uint32_t>(ceilDiv(capacity, warpLanes))),
         warpCounts(carver.take<uint32_t>(blocks * longWarps)),
         blockCounts(carver.take<uint32_t>(blocks)) {}
@@ -233,7 +236,9 @@ __global__ void __launch_bounds__(longThreads, 2)
   Interval share = Marks::shareOf(size);
   if (share.size() == 0 && gridThread() >= warpLanes)
     return;
-  auto load = [&](int64_t first) { return first + lane < share.end ? marks.words[first + lane] : 0; };
+  auto load = [&](int64_t first) {
+    return first + lane < share.end ? marks.words[first + lane] : 0;
+  };
   uint32_t upcoming = load(share.begin);
   PointList::Writer write = list.writer();
   int64_t rank = lane < warpOfThread() ? marks.warpCounts[blockIdx.x * longWarps + lane] : 0;
@@ -279,7 +284,8 @@ void recordForMask(const Operands &operands, const Chip &chip, Recorder &recorde
 
 void recordForNumbers(const Operands &operands, const Chip &chip, Recorder &recorder) {
   withNumberType(operands.reads[0].type, [&]<typename T>(T) {
-    select(Compares<T>{Relation::of(operands), operands.reads[1].as<T>()}, operands, chip, recorder);
+    select(Compares<T>{Relation::of(operands), operands.reads[1].as<T>()}, operands, chip,
+           recorder);
   });
 }
 
