@@ -6,16 +6,10 @@ import sys
 
 from bench import markdown
 from bench.figures import Finding, Findings
-from bench.models.rows import OURS, PEERS, ROWS
-from bench.workers import Measurer, started_workers
+from bench.models.rows import OURS, PEERS, ROWS, create_measurer
+from bench.workers import started_workers
 
 PATIENCE_SECONDS = 120
-
-
-def create_measurer() -> Measurer:
-    from bench.models import measure
-
-    return measure.Measurer()
 
 
 def _problem(finding: Finding) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bench.cases import Case
+from bench.workers import Measurer
 
 PEERS = {"eager": "Eager", "compiled": "torch.compile"}
 OURS = {"from_torch": "from_torch", "backend": 'backend="sluice"'}
@@ -25,3 +26,10 @@ ROWS = tuple(
     for case in _SIZES
     for name, dtype in (("f32", "float32"), ("bf16", "bfloat16"))
 )
+
+
+def create_measurer() -> Measurer:
+    """Runs in a worker, so the parent never imports PyTorch."""
+    from bench.models import measure
+
+    return measure.Measurer()

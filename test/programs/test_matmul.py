@@ -210,3 +210,23 @@ def test_products_run_inside_a_branch_in_a_loop(device, rng, graphs):
     for size, rounds, products in [(8, 4, 3), (8, 0, 0), (33, 2, 1), (0, 3, 2), (8, 3, 2)]:
         x, w, _ = operands(rng, "mk,kn->mn", (1, 5, size, size), "f64")
         assert_same(run(x, w, rounds)[0], x @ np.linalg.matrix_power(np.eye(size) + w, products))
+
+
+@pytest.mark.parametrize("graphs", [True, False])
+def test_a_count_is_followed_inside_a_branch(device, rng, graphs):
+    source = """!matrix = tensor<?x?xf32>
+    func.func @f(%x: !matrix, %w: !matrix, %keep: tensor<?xi1>, %is_due: i1) -> !matrix {
+      %kept = graph.boolean_mask %x[%keep] : !matrix, tensor<?xi1> -> !matrix
+      %y = scf.if %is_due -> !matrix {
+        %sum = linalg.matmul ins(%kept, %w : !matrix, !matrix) outs(%kept : !matrix) -> !matrix
+        scf.yield %sum : !matrix
+      } else {
+        scf.yield %kept : !matrix
+      }
+      return %y : !matrix
+    }"""
+    run = Context(compile_text(source, *NO_SYNC), device, graphs).run
+    x, w, _ = operands(rng, "mk,kn->mn", (1, 200, 300, 300))
+    for count, is_due in [(70, True), (70, False), (0, True), (200, True)]:
+        keep = rng.permutation(200) < count
+        assert_same(run(x, w, keep, is_due)[0], x[keep] + is_due * (x[keep] @ w))

@@ -69,17 +69,24 @@ private:
 };
 
 /// Each group of four warps sums 64 rows.
-template <typename T, bool leftAlongDepth, bool rightAlongDepth, int wide = 1, int stages = 3,
-          int pending = 0, int residents = 2>
+template <typename T, bool leftAlongDepth, bool rightAlongDepth>
 struct NarrowTile {
   using Element = T;
-  static constexpr Tiling tiling{128, 128 * wide, Panel::edge, 512, residents};
+  static constexpr Tiling tiling{128, 128, Panel::edge, 512};
   static constexpr int leftPanels = tiling.rows / Panel::edge;
   static constexpr int rightPanels = tiling.columns / Panel::edge;
   static constexpr int stageSize = (leftPanels + rightPanels) * Panel::bytes;
-  static constexpr size_t stageBytes = size_t{stages} * stageSize;
+  /// On sm_90 one block with a long pipeline beats two, and leaves registers to other kernels.
+  static constexpr int fewStages = 3, manyStages = 6;
+
+  static constexpr size_t stageBytes(const Chip &chip) {
+    return size_t{stageSize} * (chip.architecture == 90 ? manyStages : fewStages);
+  }
 
   __device__ static void multiply(const GemmTask<T> &task, std::byte *shared) {
+    constexpr int stages = areProductsAsync ? manyStages : fewStages;
+    // These many stages are still being read while the next are summed and filled.
+    constexpr int pending = areProductsAsync ? 1 : 0;
     constexpr int ahead = stages - 1 - pending;
     uint32_t leftStage = sharedAddress(shared), rightStage = leftStage + leftPanels * Panel::bytes;
     PanelCopier<leftPanels, leftAlongDepth> left(task.left, leftStage);
@@ -96,7 +103,7 @@ struct NarrowTile {
     };
 
     int warp = threadIdx.x / warpLanes, lane = threadIdx.x % warpLanes;
-    WarpSums sums[wide] = {};
+    WarpSums sums = {};
 #pragma unroll 1
     for (int stage = 0; stage < ahead; ++stage)
       copyStage(stage);
@@ -105,26 +112,20 @@ struct NarrowTile {
       awaitCopies<ahead - 1>();
       publishPanels();
       __syncthreads();
-#pragma unroll
-      for (int half = 0; half < wide; ++half)
-        startProducts<T, leftAlongDepth, rightAlongDepth>(
-            leftStage + stage * stageSize + warp / 4 * Panel::bytes,
-            rightStage + stage * stageSize + half * 2 * Panel::bytes, sums[half]);
+      startProducts<T, leftAlongDepth, rightAlongDepth>(leftStage + stage * stageSize +
+                                                            warp / 4 * Panel::bytes,
+                                                        rightStage + stage * stageSize, sums);
       copyStage((stage + ahead) % stages);
-#pragma unroll
-      for (int half = 0; half < wide; ++half)
-        awaitProducts<pending * wide>(sums[half]);
+      awaitProducts<pending>(sums);
     }
-#pragma unroll
-    for (int half = 0; half < wide; ++half)
-      awaitProducts<0>(sums[half]);
+    awaitProducts<0>(sums);
     __syncthreads();
     constexpr int pitch = tiling.columns + sumPadding;
     float *first =
         reinterpret_cast<float *>(shared) + (warp * 16 + lane / 4) * pitch + lane % 4 * 2;
 #pragma unroll
-    for (int eighth = 0; eighth < 16 * wide; ++eighth) {
-      const float *sum = sums[eighth / 16][eighth % 16];
+    for (int eighth = 0; eighth < 16; ++eighth) {
+      const float *sum = sums[eighth];
       Pack<float, 2>{sum[0], sum[1]}.store(first + 8 * eighth);
       Pack<float, 2>{sum[2], sum[3]}.store(first + 8 * eighth + 8 * pitch);
     }

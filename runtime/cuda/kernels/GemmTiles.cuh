@@ -8,6 +8,8 @@
 namespace sluice::runtime::cuda {
 
 inline constexpr int gemmThreads = 256;
+/// The blocks that share a multiprocessor, if their shared memory fits.
+inline constexpr int mostResidents = 2;
 /// Keeps the rows of a tile of sums in different banks.
 inline constexpr int sumPadding = 8;
 /// Tensor cores swizzle by the address.
@@ -20,7 +22,6 @@ struct Tiling {
   int depth;
   /// A split leaves each part at least this many terms, to pay for the partial products.
   int leastPart;
-  int blocksPerMultiprocessor;
 };
 
 /// How the blocks share a product of the live sizes. If it has too few tiles for them, they split
@@ -132,7 +133,7 @@ __device__ void storeSums(const Sum *sums, int rows, int columns, Target *target
 
 /// `Tile::multiply` leaves a task's sums at the start of shared memory.
 template <typename Tile>
-__global__ void __launch_bounds__(gemmThreads, Tile::tiling.blocksPerMultiprocessor)
+__global__ void __launch_bounds__(gemmThreads, mostResidents)
     multiplyTiles(GemmJob job, int64_t blocks, bool widens) {
   using T = Tile::Element;
   using Sum = Widened<T>;
@@ -189,13 +190,14 @@ void recordTiles(const GemmJob &job, bool widens, const Chip &chip, Recorder &re
   using T = Tile::Element;
   constexpr Tiling tiling = Tile::tiling;
   constexpr size_t sumBytes = sizeof(Widened<T>) * tiling.rows * (tiling.columns + sumPadding);
-  constexpr unsigned sharedBytes = std::max(sumBytes, Tile::stageBytes) + tileAlignment;
-  int64_t blocks = int64_t{chip.multiprocessors} * tiling.blocksPerMultiprocessor;
+  unsigned sharedBytes = std::max(sumBytes, Tile::stageBytes(chip)) + tileAlignment;
+  int residents = std::clamp<int>(chip.maxSharedBytes / sharedBytes, 1, mostResidents);
+  int64_t blocks = int64_t{chip.multiprocessors} * residents;
   GemmShape most = job.atCapacity();
   int64_t mostTiles =
       most.batch * ceilDiv(most.rows, tiling.rows) * ceilDiv(most.columns, tiling.columns);
   int64_t mostParts = std::clamp<int64_t>(most.depth / tiling.leastPart, 1, blocks);
-  unsigned grid = blocksFor(mostTiles * mostParts, 1, chip, tiling.blocksPerMultiprocessor);
+  unsigned grid = blocksFor(mostTiles * mostParts, 1, chip, residents);
   recorder.launch(multiplyTiles<Tile>, {grid, gemmThreads, sharedBytes}, job, blocks, widens);
   if (mostParts == 1)
     return;

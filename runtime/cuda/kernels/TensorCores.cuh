@@ -26,6 +26,8 @@ inline constexpr int instructionDepth = 16;
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
+inline constexpr bool areProductsAsync = true;
+
 template <bool isAlongDepth>
 __device__ uint64_t describePanels(uint32_t address, int term) {
   constexpr uint64_t swizzles128Bytes = uint64_t{1} << 62;
@@ -107,7 +109,8 @@ __device__ void loadSquares(uint32_t panels, int line, int term, uint32_t (&squa
       : "r"(down[0]), "r"(down[1]), "r"(down[2]), "r"(down[3]), "r"(across[eighth % 2]),           \
         "r"(across[eighth % 2 + 2]))
 
-// Other GPUs have no asynchronous products, so each warp does its part at once.
+// On other GPUs, each warp does its part at once.
+inline constexpr bool areProductsAsync = false;
 
 __device__ inline void publishPanels() {}
 

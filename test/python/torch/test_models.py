@@ -21,6 +21,23 @@ def test_experts_follow_any_routing_without_a_sync(torch, device, agree):
     agree(layer, tokens)
 
 
+def test_a_captured_layer_follows_new_routing(torch, device):
+    from examples.torch.moe import MixtureOfExperts
+
+    if device != "cuda":
+        pytest.skip("only a GPU captures")
+    layer = MixtureOfExperts(width=24, hidden=300, experts=3).to(device)
+    tokens = torch.zeros(150, 24, device=device)
+    program, graph = sluice.from_torch(layer, (tokens,)), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        output = program(tokens, stream=torch.cuda.current_stream())
+    for _ in range(2):
+        tokens.normal_()
+        graph.replay()
+        torch.cuda.synchronize()
+        torch.testing.assert_close(torch.from_dlpack(output), layer(tokens))
+
+
 def test_dlrm(torch, device, agree):
     from examples.torch.dlrm import Dlrm
 
