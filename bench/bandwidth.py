@@ -19,7 +19,7 @@ from bench.markdown import table
 from bench.timing import Call, median_microseconds, wait_for_gpu
 
 INPUT_BYTES = 1 << 30
-WIDTHS = (1, 17, 64, 128, 1000, 1001, 4096, 16384, 50257, 1 << 24)
+WIDTHS = (1, 17, 64, 128, 1000, 1001, 4096, 16384, 50257, 1 << 17, 1 << 24)
 ELEMENTS = {"f32": torch.float32, "bf16": torch.bfloat16}
 # One warm call of this length says enough, and so does a cold one of the next.
 SLOW_SECONDS = 0.004

@@ -37,6 +37,8 @@ void exportKernels(llvm::Module &code, const format::ProgramT &program) {
       function->setConvergent();
       function->addFnAttr("nvvm.maxntid",
                           std::to_string(std::max(format::blockThreads, variant->row_threads)));
+      if (variant->row_blocks > 1)
+        function->addFnAttr("nvvm.cluster_dim", "1,1," + std::to_string(variant->row_blocks));
     }
   }
 }
@@ -66,7 +68,7 @@ mlir::LogicalResult generateGpuCode(mlir::Location plan, Kernels kernels, unsign
   auto gpu = std::make_unique<format::GpuCodeT>();
   gpu->architecture = architecture;
   Machine machine{"nvptx64-nvidia-cuda", "sm_" + std::to_string(isHopper ? hopper : ampere),
-                  "+ptx80", llvm::CodeGenFileType::AssemblyFile};
+                  "+ptx86", llvm::CodeGenFileType::AssemblyFile};
   gpu->ptx = machine.compile(*code);
   if (llvm::Error error = assemble(gpu->ptx, architecture).moveInto(gpu->cubin))
     return mlir::emitError(plan, llvm::toString(std::move(error)));

@@ -2,8 +2,7 @@
 
 #include "compiler/codegen/Accesses.h"
 #include "compiler/codegen/GpuRows.h"
-
-#include <mlir/Dialect/LLVMIR/NVVMDialect.h>
+#include "compiler/codegen/GpuStretch.h"
 
 using namespace mlir;
 
@@ -12,48 +11,6 @@ namespace {
 
 constexpr int64_t sharedBytes = 40 << 10;
 constexpr int64_t leastElementsPerThread = 4, mostElementsPerThread = 20;
-constexpr int64_t vectorBytes = format::vectorAlignment;
-
-int64_t bytesOf(Value buffer) { return stream::typeOf(buffer).getElementBytes(); }
-
-/// Moves `count` elements between a buffer, from its element `first`, and shared memory.
-class Stretch {
-public:
-  Stretch(GpuThread &thread, Value buffer, Value shared, Value first, Value count)
-      : thread(thread), builder(thread.builder), shared(shared),
-        global(thread.globalAddressOf(buffer, thread.mul(first, bytesOf(buffer)))),
-        bytes(thread.mul(thread.narrow(count), bytesOf(buffer))),
-        id(thread.narrow(thread.add(thread.mul(thread.y, thread.blockWidth), thread.x))) {}
-
-  void startLoading() {
-    forEachVector(bytes, [&](Value byte) {
-      NVVM::CpAsyncOp::create(builder, at(shared, byte), at(global, byte), vectorBytes,
-                              NVVM::LoadCacheModifierKind::CG,
-                              thread.min(thread.sub(bytes, byte), vectorBytes));
-    });
-  }
-
-  void store() {
-    auto move = [&](Value byte, Type type) {
-      storeTo(builder, at(global, byte), loadFrom(builder, at(shared, byte), type));
-    };
-    Value whole = thread.mask(bytes, -vectorBytes), edge = thread.add(whole, id);
-    forEachVector(whole, [&](Value byte) { move(byte, vectorOf(builder.getI32Type(), 4)); });
-    thread.onlyIf(thread.below(edge, bytes), [&] { move(edge, builder.getI8Type()); });
-  }
-
-private:
-  Value at(Value pointer, Value byte) { return addressOf(builder, pointer, byte, 1); }
-
-  void forEachVector(Value end, function_ref<void(Value)> body) {
-    thread.repeat(thread.mul(id, vectorBytes), end,
-                  thread.narrow(thread.number(format::blockThreads * vectorBytes)), body);
-  }
-
-  GpuThread &thread;
-  Emitter &builder;
-  Value shared, global, bytes, id;
-};
 
 } // namespace
 
@@ -95,7 +52,7 @@ unsigned StagedRows::elementsPerThread() const {
   return std::min(sharedBytes / format::blockThreads / bytes, mostElementsPerThread);
 }
 
-void StagedRows::emit(GpuThread &thread) const {
+void StagedRows::emit(GpuThread &thread, unsigned mostThreads) const {
   Emitter &builder = thread.builder;
   DenseMap<Value, Value> shared;
   for (Value buffer : llvm::concat<const Value>(sources, targets))
@@ -126,8 +83,7 @@ void StagedRows::emit(GpuThread &thread) const {
         if (!accesses.contains(&inner))
           body.emit(inner);
         else if (auto load = dyn_cast<stream::LoadOp>(inner))
-          body.mapping().map(load.getResult(),
-                             loadFrom(builder, addressIn(load.getBuffer()), load.getType()));
+          body.loadAt(load, addressIn(load.getBuffer()));
         else if (auto store = dyn_cast<stream::StoreOp>(inner))
           thread.onlyIf(mayStore, [&] {
             storeTo(builder, addressIn(store.getBuffer()), body[store.getValue()].front());
@@ -148,11 +104,9 @@ void StagedRows::emit(GpuThread &thread) const {
     };
     for (Value buffer : sources)
       stretchOf(buffer).startLoading();
-    NVVM::CpAsyncCommitGroupOp::create(builder);
-    NVVM::CpAsyncWaitGroupOp::create(builder, 0);
-    thread.barrier();
+    Stretch::finishLoading(thread);
     thread.repeat(firstRow, endRow, thread.blockHeight, [&](Value row) {
-      emitRow(thread, row, endRow, rowThreads,
+      emitRow(thread, row, endRow, mostThreads,
               [&](const LaneLoop &loop) { return emitShare(loop, firstRow); });
     });
     thread.barrier();

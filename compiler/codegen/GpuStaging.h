@@ -17,7 +17,7 @@ public:
   /// How many elements of a row each of its threads has room for.
   unsigned elementsPerThread() const;
 
-  void emit(GpuThread &thread) const;
+  void emit(GpuThread &thread, unsigned mostThreads) const;
 
 private:
   mlir::Value length;

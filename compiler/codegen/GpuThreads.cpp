@@ -10,7 +10,9 @@ namespace sluice::codegen {
 namespace {
 
 constexpr int32_t warpSize = format::warpThreads;
-constexpr unsigned globalAddressSpace = 1, sharedAddressSpace = 3;
+constexpr unsigned globalAddressSpace = 1, sharedAddressSpace = 3, clusterAddressSpace = 7;
+constexpr int64_t wordBytes = 8;
+constexpr unsigned lineBytes = 128;
 
 template <typename Register>
 Value readRegister(Emitter &builder) {
@@ -65,16 +67,29 @@ IRMapping emitStart(const KernelSource &kernel, Emitter &builder, bool isHopper)
 
 void loadGpuDialect(MLIRContext &context) { context.loadDialect<NVVM::NVVMDialect>(); }
 
-GpuThread::GpuThread(const KernelSource &kernel, Emitter &builder, bool isHopper)
+void unroll(Value index, unsigned steps) {
+  Builder builder(index.getContext());
+  auto unrolling = builder.getAttr<LLVM::LoopUnrollAttr>(
+      BoolAttr(), builder.getI32IntegerAttr(static_cast<int32_t>(steps)), BoolAttr(), BoolAttr(),
+      nullptr, nullptr, nullptr);
+  scf::getForInductionVarOwner(index)->setAttr(
+      "loop_annotation", LLVM::LoopAnnotationAttr::get(builder.getContext(), {}, {}, {}, unrolling,
+                                                       {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}));
+}
+
+GpuThread::GpuThread(const KernelSource &kernel, Emitter &builder, bool isHopper,
+                     unsigned clusterSize)
     : builder(builder), nest(kernel.nest()), scalars(emitStart(kernel, builder, isHopper)),
       rows(scalars.lookup(nest.getExtents().front())), x(readRegister<NVVM::ThreadIdXOp>(builder)),
       y(readRegister<NVVM::ThreadIdYOp>(builder)), block(readRegister<NVVM::BlockIdXOp>(builder)),
       blockWidth(readRegister<NVVM::BlockDimXOp>(builder)),
       blockHeight(readRegister<NVVM::BlockDimYOp>(builder)),
-      blocks(readRegister<NVVM::GridDimXOp>(builder)) {
+      blocks(readRegister<NVVM::GridDimXOp>(builder)), clusterSize(clusterSize),
+      rank(clusterSize > 1 ? readRegister<NVVM::BlockIdZOp>(builder) : number(0)) {
+  rowX = add(mul(rank, blockWidth), x);
   // The last thread is the likeliest to have nothing else to do.
-  Value threads = mul(mul(blocks, blockHeight), blockWidth);
-  Value fromLast = sub(sub(threads, 1), add(mul(add(mul(block, blockHeight), y), blockWidth), x));
+  Value rowWidth = mul(blockWidth, clusterSize), threads = mul(mul(blocks, blockHeight), rowWidth);
+  Value fromLast = sub(sub(threads, 1), add(mul(add(mul(block, blockHeight), y), rowWidth), rowX));
   kernel.emitErrands(builder, scalars, below(fromLast, 1),
                      [&](Value total) { return KernelSource::Share{fromLast, total, threads}; });
 }
@@ -83,12 +98,17 @@ Value GpuThread::like(Value model, int64_t value) {
   return arith::ConstantOp::create(builder, builder.getIntegerAttr(model.getType(), value));
 }
 
-Value GpuThread::narrow(Value index) {
-  return arith::IndexCastUIOp::create(builder, builder.getI32Type(), index);
+Value GpuThread::cast(Value value, Type type) {
+  return value.getType() == type ? value : arith::IndexCastUIOp::create(builder, type, value);
 }
 
-Value GpuThread::widen(Value word) {
-  return arith::IndexCastUIOp::create(builder, builder.getIndexType(), word);
+GpuThread::Slice GpuThread::sliceOf(Value columns) {
+  if (clusterSize == 1)
+    return {number(0), columns, columns};
+  unsigned unit = clusterSize * format::cacheGranule;
+  Value span = mul(div(add(columns, unit - 1), unit), format::cacheGranule);
+  Value begin = min(mul(rank, span), columns);
+  return {begin, min(sub(columns, begin), span), span};
 }
 
 void GpuThread::repeat(Value begin, Value end, Value step, function_ref<void(Value)> body) {
@@ -105,15 +125,18 @@ void GpuThread::onlyIf(Value condition, function_ref<void()> body) {
   });
 }
 
-Value GpuThread::allocateShared(int64_t bytes) {
+Value GpuThread::allocateShared(std::optional<int64_t> bytes) {
   auto function = x.getDefiningOp()->getParentOfType<func::FuncOp>();
   Emitter outside(builder.getLoc(), function);
   auto global = LLVM::GlobalOp::create(
-      outside, LLVM::LLVMArrayType::get(builder.getI8Type(), bytes), /*isConstant=*/false,
-      LLVM::Linkage::Internal, (function.getName() + "_shared" + Twine(sharedArrays++)).str(),
-      Attribute(), format::vectorAlignment, sharedAddressSpace);
+      outside, LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.value_or(0)),
+      /*isConstant=*/false, bytes ? LLVM::Linkage::Internal : LLVM::Linkage::External,
+      (function.getName() + "_shared" + Twine(sharedArrays++)).str(), Attribute(),
+      bytes ? format::vectorAlignment : lineBytes, sharedAddressSpace);
   return LLVM::AddressOfOp::create(builder, global);
 }
+
+Value GpuThread::sharedBytesOfLaunch() { return readRegister<NVVM::DynamicSmemSize>(builder); }
 
 void GpuThread::barrier() { NVVM::Barrier0Op::create(builder); }
 
@@ -131,7 +154,6 @@ Values GpuThread::exchangeAndCombine(scf::ParallelOp loop, Values parts, int32_t
 
 /// Each warp leaves its totals in shared memory, and then combines those of its row.
 Values GpuThread::reduceAcrossWarps(scf::ParallelOp loop, Values parts, ValueRange neutral) {
-  constexpr int64_t wordBytes = 8;
   Value warps = div(narrow(blockWidth), warpSize), lane = mask(narrow(x), warpSize - 1);
   Value first = mul(narrow(y), warps), isWarp = below(lane, warps);
   Values arrays;
@@ -149,10 +171,38 @@ Values GpuThread::reduceAcrossWarps(scf::ParallelOp loop, Values parts, ValueRan
     part =
         select(isWarp, loadFrom(builder, totalOf(array, select(isWarp, lane, 0)), part.getType()),
                nothing);
-  // The next row reuses the words.
-  barrier();
+  // The next row reuses the words, unless another reduction's barrier stands between.
+  if (llvm::count_if(laneLoopsOf(nest), [](auto other) { return other.getNumResults() > 0; }) < 2)
+    barrier();
   for (int32_t distance = 1; distance < warpSize; distance *= 2)
     parts = exchangeAndCombine(loop, parts, distance);
+  return parts;
+}
+
+/// Each block leaves its totals in its shared memory, where the others read them.
+Values GpuThread::reduceAcrossCluster(scf::ParallelOp loop, Values parts) {
+  // A plain arrival would fence all of the GPU's memory, and so halve the kernel's speed.
+  auto meet = [&] {
+    NVVM::ClusterArriveRelaxedOp::create(builder, UnitAttr());
+    NVVM::ClusterWaitOp::create(builder, UnitAttr());
+  };
+  Values words = llvm::map_to_vector(parts, [&](Value) { return allocateShared(wordBytes); });
+  onlyIf(below(x, 1), [&] {
+    for (auto [part, address] : llvm::zip_equal(parts, words))
+      storeTo(builder, address, part);
+  });
+  NVVM::FenceSyncRestrictOp::create(builder, NVVM::MemOrderKind::RELEASE);
+  meet();
+  for (auto [part, address] : llvm::zip_equal(parts, words)) {
+    Value theirs =
+        NVVM::MapaOp::create(builder, builder.getType<LLVM::LLVMPointerType>(clusterAddressSpace),
+                             address, mask(narrow(x), clusterSize - 1));
+    part = loadFrom(builder, theirs, part.getType());
+  }
+  for (int32_t distance = 1; std::cmp_less(distance, clusterSize); distance *= 2)
+    parts = exchangeAndCombine(loop, parts, distance);
+  // No block may end, or start another row, until its words have been read.
+  meet();
   return parts;
 }
 
@@ -160,6 +210,12 @@ Values GpuThread::reduceAcrossRow(scf::ParallelOp loop, Values parts, ValueRange
                                   unsigned rowThreads) {
   if (parts.empty())
     return parts;
+  parts = reduceAcrossBlock(loop, parts, neutral, rowThreads);
+  return clusterSize > 1 ? reduceAcrossCluster(loop, parts) : parts;
+}
+
+Values GpuThread::reduceAcrossBlock(scf::ParallelOp loop, Values parts, ValueRange neutral,
+                                    unsigned rowThreads) {
   // Each step stands in the branch of the one before, so a narrow row leaves early.
   OpBuilder::InsertionGuard guard(builder);
   Values totals;

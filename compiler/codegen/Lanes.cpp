@@ -140,6 +140,16 @@ void Lanes::emitVectorLoad(stream::LoadOp load) {
                 [&](OpBuilder &, Location) { scf::YieldOp::create(builder, loadWhole()); },
                 [&](OpBuilder &, Location) { scf::YieldOp::create(builder, loadEach()); })
                 .getResult(0);
+  spread(load, vector);
+}
+
+void Lanes::loadAt(stream::LoadOp load, Value address) {
+  if (lanes.size() == 1)
+    return mapping().map(load.getResult(), loadFrom(builder, address, load.getType()));
+  spread(load, loadFrom(builder, address, vectorOf(load.getType(), lanes.size())));
+}
+
+void Lanes::spread(stream::LoadOp load, Value vector) {
   varying.insert(load);
   for (auto [lane, element] :
        llvm::zip_equal(lanes, splitElements(builder, vector, load.getType())))
@@ -169,6 +179,33 @@ void Lanes::emitStore(stream::StoreOp store) {
                           mapping().lookup(store.getOffset()));
 }
 
+/// All lanes go the same way, so they share the branch, and what it loads can be vectors.
+void Lanes::emitBranch(scf::IfOp branch) {
+  auto inAllLanes = [&](ValueRange values) {
+    Values all;
+    for (Value value : values)
+      all.append((*this)[value]);
+    return all;
+  };
+  SmallVector<Type> types;
+  for (Type type : branch.getResultTypes())
+    types.append(lanes.size(), type);
+  auto shared = scf::IfOp::create(builder, types, mapping().lookup(branch.getCondition()),
+                                  /*withElseRegion=*/true);
+  for (auto [from, to] : llvm::zip_equal(branch->getRegions(), shared->getRegions())) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToEnd(&to.front());
+    for (Operation &op : from.front().without_terminator())
+      emit(op);
+    scf::YieldOp::create(builder, inAllLanes(from.front().getTerminator()->getOperands()));
+  }
+  varying.insert_range(branch.getResults());
+  unsigned next = 0;
+  for (Value result : branch.getResults())
+    for (IRMapping &lane : lanes)
+      lane.map(result, shared.getResult(next++));
+}
+
 void Lanes::emit(Operation &op) {
   if (op.getNumResults() > 0 && mapping().contains(op.getResult(0)))
     return;
@@ -179,6 +216,9 @@ void Lanes::emit(Operation &op) {
     emitOnce(op);
   } else if (load && consecutive.contains(load.getOffset())) {
     emitVectorLoad(load);
+  } else if (auto branch = dyn_cast<scf::IfOp>(op);
+             branch && op.getNumResults() > 0 && isUniform(branch.getCondition())) {
+    emitBranch(branch);
   } else if (!emitIndex(op)) {
     varying.insert_range(op.getResults());
     for (IRMapping &lane : lanes)

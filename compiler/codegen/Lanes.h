@@ -36,6 +36,9 @@ public:
   /// Does nothing for an op whose results have been mapped already.
   void emit(mlir::Operation &op);
 
+  /// Has the load take its elements from this address, which is aligned for them all.
+  void loadAt(stream::LoadOp load, mlir::Value address);
+
   /// What a value of the body became, in each lane.
   Values operator[](mlir::Value value) const;
 
@@ -52,7 +55,9 @@ private:
   void setConsecutive(mlir::Value value, mlir::Value first, bool isAligned);
   void emitAcrossRows(stream::CoordinatesOp point);
   mlir::Value testAlignment(mlir::Value offset);
+  void spread(stream::LoadOp load, mlir::Value vector);
   void emitVectorLoad(stream::LoadOp load);
+  void emitBranch(mlir::scf::IfOp branch);
   void emitStore(stream::StoreOp store);
 
   Emitter &builder;

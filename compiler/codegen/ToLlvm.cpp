@@ -1,6 +1,7 @@
 #include "compiler/codegen/ToLlvm.h"
 
 #include "compiler/codegen/Accesses.h"
+#include "compiler/codegen/GpuMath.h"
 #include "compiler/codegen/GpuThreads.h"
 #include "compiler/codegen/NarrowFloats.h"
 #include "compiler/codegen/ScalarLowering.h"
@@ -105,6 +106,8 @@ std::unique_ptr<llvm::Module> translateToLlvm(ModuleOp module, MathLibrary libra
     optimizeAndLower(function);
     if (library == MathLibrary::Libm)
       emulateNarrowFloats(function);
+    else
+      shortenGpuMath(function);
   }
   if ((library == MathLibrary::Libm && failed(callLibm(module))) ||
       failed(convertToLlvmDialect(module, library)) || failed(verify(module)))

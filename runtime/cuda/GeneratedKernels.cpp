@@ -6,7 +6,7 @@
 namespace sluice::runtime::cuda {
 
 GeneratedKernels::GeneratedKernels(const Plan &plan, const Chip &chip)
-    : plan(plan), multiprocessors(chip.multiprocessors) {
+    : plan(plan), multiprocessors(chip.multiprocessors), spareSharedBytes(chip.maxSharedBytes) {
   if (plan.gpu_code.empty())
     fail(SLUICE_UNAVAILABLE,
          "the program was compiled for the CPU alone; compile it with --target sm_{}",
@@ -25,17 +25,26 @@ GeneratedKernels::GeneratedKernels(const Plan &plan, const Chip &chip)
   for (const auto &kernel : plan.kernels) {
     variants.emplace_back();
     for (const auto &variant : kernel->gpu_variants)
-      variants.back().push_back(load(*variant));
+      variants.back().push_back(load(*variant, chip));
   }
 }
 
-GeneratedKernels::Variant GeneratedKernels::load(const format::GpuVariantT &variant) const {
+GeneratedKernels::Variant GeneratedKernels::load(const format::GpuVariantT &variant,
+                                                 const Chip &chip) {
   cudaKernel_t function;
   cudaError_t error = cudaLibraryGetKernel(&function, library.get(), variant.symbol.c_str());
   if (error == cudaErrorSymbolNotFound)
     fail(SLUICE_INVALID_PROGRAM, "malformed program: the GPU code lacks '{}'", variant.symbol);
   check(error, "cudaLibraryGetKernel");
   // This also puts the kernel on the device, which would otherwise stall the first call.
+  if (variant.cached_bytes > 0 || variant.row_blocks > 1) {
+    cudaFuncAttributes attributes;
+    SLUICE_CUDA_CALL(cudaFuncGetAttributes, &attributes, function);
+    spareSharedBytes = std::min(
+        spareSharedBytes, chip.maxSharedBytes - static_cast<int64_t>(attributes.sharedSizeBytes));
+    // Shared memory or the clusters decide, and about so many fit.
+    return {function, format::maxRowThreads};
+  }
   int occupancy;
   SLUICE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &occupancy, function,
                    format::blockThreads, 0);
@@ -44,18 +53,26 @@ GeneratedKernels::Variant GeneratedKernels::load(const format::GpuVariantT &vari
 
 void GeneratedKernels::record(const format::LaunchT &launch, const Frame &frame,
                               Recorder &recorder) {
-  SelectedVariant selected = selectVariant(*plan.kernels[launch.kernel], launch, frame);
+  const format::KernelT &kernel = *plan.kernels[launch.kernel];
+  SelectedVariant selected = selectVariant(kernel, launch, frame, spareSharedBytes);
   const Variant &variant = variants[launch.kernel][selected.index];
+  unsigned cluster = kernel.gpu_variants[selected.index]->row_blocks;
   int64_t resident = std::max(variant.residentThreads / (selected.blockX * selected.blockY), 1U);
+  // Multiprocessors differ in speed, and blocks that wait their turn go to the faster ones.
+  int64_t most = std::max(resident * multiprocessors / cluster, selected.busyBlocks);
   auto blocks =
-      static_cast<unsigned>(std::clamp<int64_t>(selected.blocks, 1, resident * multiprocessors));
+      static_cast<unsigned>(std::clamp<int64_t>(std::min(selected.blocks, most), 1, INT32_MAX));
 
   arguments.clear();
   for (uint32_t buffer : launch.buffers)
     arguments.push_back({static_cast<const void *>(&frame.buffers[buffer]), sizeof(void *)});
   for (uint32_t size : launch.sizes)
     arguments.push_back({&frame.sizes[size], sizeof(int64_t)});
-  recorder.record(variant.function, {blocks, {selected.blockX, selected.blockY}}, arguments);
+  recorder.record(variant.function,
+                  {{blocks, 1, cluster},
+                   {selected.blockX, selected.blockY},
+                   static_cast<unsigned>(selected.sharedBytes)},
+                  arguments);
 }
 
 } // namespace sluice::runtime::cuda

@@ -27,10 +27,12 @@ private:
     unsigned residentThreads;
   };
 
-  Variant load(const format::GpuVariantT &variant) const;
+  Variant load(const format::GpuVariantT &variant, const Chip &chip);
 
   const Plan &plan;
   int multiprocessors;
+  /// What a launch may add to any variant's own shared memory.
+  int64_t spareSharedBytes;
   Owned<cudaLibrary_t, cudaLibraryUnload> library;
   bool waiting = true;
   /// By kernel, then by variant.

@@ -79,6 +79,16 @@ cudaKernelNodeParams Recording::parameters(size_t index) {
           .extra = nullptr};
 }
 
+bool Recording::sameTopology(const Recording &other) const {
+  // A patched node silently keeps the clusters of its old kernel. Ours lie along z.
+  auto keepsClusters = [](const Node &left, const Node &right) {
+    const auto *ours = std::get_if<Launch>(&left), *theirs = std::get_if<Launch>(&right);
+    return !ours || ours->function == theirs->function ||
+           (ours->geometry.grid.z == 1 && theirs->geometry.grid.z == 1);
+  };
+  return order == other.order && std::ranges::equal(nodes, other.nodes, keepsClusters);
+}
+
 bool Recording::sameNode(const Recording &other, size_t node) const {
   auto sameLaunch = [&](const Launch &ours) {
     const auto &theirs = std::get<Launch>(other.nodes[node]);

@@ -90,8 +90,8 @@ public:
   cudaEvent_t event(size_t signal) const { return std::get<cudaEvent_t>(nodes[signal]); }
   const Test &test(size_t node) const { return std::get<Test>(nodes[node]); }
 
-  /// Whether the two make graphs with the same nodes and edges.
-  bool sameTopology(const Recording &other) const { return order == other.order; }
+  /// Whether the two make graphs with the same nodes and edges, and the same clusters.
+  bool sameTopology(const Recording &other) const;
 
   /// Whether a node does the same in both, which have the same topology.
   bool sameNode(const Recording &other, size_t node) const;

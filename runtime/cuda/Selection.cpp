@@ -3,6 +3,8 @@
 #include "runtime/support/Error.h"
 
 #include <bit>
+#include <cstdlib>
+#include <optional>
 
 namespace sluice::runtime::cuda {
 namespace {
@@ -12,14 +14,40 @@ int64_t groupsOf(int64_t size, int64_t count) { return count < 1 ? 0 : (count - 
 
 /// A large GPU holds about this many.
 constexpr int64_t manyThreads = 1 << 18;
-constexpr int64_t mostRounds = 4;
+int64_t knob(const char *name, int64_t usual) {
+  const char *text = std::getenv(name);
+  return text ? std::atoll(text) : usual;
+}
+#define mostRounds knob("R_MOST", 4)
+/// With the most, 1,024 threads fill a multiprocessor's shared memory.
+#define mostCachedRounds knob("R_ROUNDS", 7)
+#define leastCachedRounds knob("R_LEAST", 2)
+/// So many threads move a whole line of the cache at once.
+constexpr int64_t lineThreads = 8;
+/// Enough to hide what starting a block costs. Rows in registers or staged have more to set up.
+#define elementsPerBlock knob("R_BLOCK", 8192)
+#define elementsPerSinglePassBlock knob("R_PASS", 32768)
+#define clusterBlockThreads knob("R_CT", 256)
+/// With a block each, these would leave much of a large GPU idle.
+#define fewRows knob("R_FEW", 64)
+
+struct Work {
+  int64_t rows, rowLength;
+};
 
 /// Where there is work for many threads anyway, each takes a few rounds, over which it spreads what
 /// the row's ends and totals cost.
-unsigned threadsForRow(const format::GpuVariantT &variant, int64_t rows, int64_t rowLength) {
-  int64_t shares = groupsOf(variant.elements_per_thread, rowLength), rounds = 1;
+unsigned threadsForRow(const format::GpuVariantT &variant, Work work) {
+  int64_t shares = groupsOf(variant.elements_per_thread, work.rowLength), rounds = 1;
+  if (variant.row_blocks > 1)
+    return std::bit_floor(static_cast<unsigned>(std::clamp<int64_t>(
+        manyThreads / 4 / variant.row_blocks / std::max<int64_t>(work.rows, 1),
+        clusterBlockThreads, format::maxRowThreads)));
+  int64_t most = variant.cached_bytes > 0
+                     ? std::clamp(shares / lineThreads, leastCachedRounds, mostCachedRounds)
+                     : mostRounds;
   if (!variant.single_pass && shares > 0)
-    rounds = std::clamp<int64_t>(rows / groupsOf(shares, manyThreads), 1, mostRounds);
+    rounds = std::clamp<int64_t>(work.rows / groupsOf(shares, manyThreads), 1, most);
   auto threads =
       static_cast<unsigned>(std::min<int64_t>(groupsOf(rounds, shares), variant.row_threads));
   if (threads <= format::warpThreads || rounds > 1)
@@ -27,15 +55,28 @@ unsigned threadsForRow(const format::GpuVariantT &variant, int64_t rows, int64_t
   return groupsOf(format::warpThreads, threads) * format::warpThreads;
 }
 
-SelectedVariant shapeVariant(const format::KernelT &kernel, size_t index, int64_t rows,
-                             int64_t rowLength) {
+SelectedVariant shapeVariant(const format::KernelT &kernel, size_t index, Work work) {
   const format::GpuVariantT &variant = *kernel.gpu_variants[index];
-  if (!kernel.cooperative_rows)
-    return {index, format::blockThreads, 1,
-            groupsOf(int64_t{format::blockThreads} * variant.elements_per_thread, rows)};
-  unsigned width = threadsForRow(variant, rows, rowLength);
-  unsigned height = std::max(format::blockThreads / width, 1U);
-  return {index, width, height, groupsOf(height, rows)};
+  SelectedVariant shape{index, format::blockThreads, 1, 0};
+  int64_t rowsAtOnce = int64_t{format::blockThreads} * variant.elements_per_thread;
+  if (kernel.cooperative_rows) {
+    shape.blockX = threadsForRow(variant, work);
+    rowsAtOnce = shape.blockY = std::max(format::blockThreads / shape.blockX, 1U);
+  }
+  shape.blocks = groupsOf(rowsAtOnce, work.rows);
+  // No shared memory holds a longer row, and the products below stay small.
+  int64_t columns = std::clamp<int64_t>(work.rowLength, 1, 1 << 22);
+  if (variant.row_blocks > 1)
+    columns = groupsOf(int64_t{variant.row_blocks} * format::cacheGranule, columns) *
+              format::cacheGranule;
+  int64_t elements = rowsAtOnce * columns;
+  if (kernel.exact_rows)
+    shape.busyBlocks =
+        shape.blocks /
+        groupsOf(elements, variant.single_pass ? elementsPerSinglePassBlock : elementsPerBlock);
+  if (kernel.cooperative_rows)
+    shape.sharedBytes = (elements + 2 * int64_t{format::cacheGranule}) * variant.cached_bytes;
+  return shape;
 }
 
 bool needsHold(const format::GpuVariantT &variant, unsigned blockX, const format::LaunchT &launch,
@@ -51,6 +92,15 @@ bool needsHold(const format::GpuVariantT &variant, unsigned blockX, const format
   return (!variant.single_pass || rowFits) &&
          (!variant.aligned || std::ranges::all_of(launch.buffers, isAligned)) &&
          std::ranges::all_of(variant.divisible, isDivisible);
+}
+
+/// Whether the variant beats those before it in the kernel's list.
+bool isPreferred(const format::KernelT &kernel, const format::GpuVariantT &variant, Work work) {
+  if (variant.row_blocks > 1)
+    return work.rows <= fewRows && work.rowLength >= format::leastClusteredRow;
+  return variant.cached_bytes > 0 && kernel.exact_rows &&
+         work.rowLength >= knob("R_CACHE", format::leastCachedRow) &&
+         work.rows >= groupsOf(work.rowLength, format::leastCachedElements);
 }
 
 } // namespace
@@ -77,14 +127,22 @@ SelectedCode selectCode(const Plan &plan, uint32_t architecture) {
 }
 
 SelectedVariant selectVariant(const format::KernelT &kernel, const format::LaunchT &launch,
-                              const Frame &frame) {
-  // The loader saw to it that the last variant needs nothing.
-  for (size_t index = 0;; ++index) {
-    SelectedVariant selected =
-        shapeVariant(kernel, index, frame.sizes[launch.rows], frame.sizes[launch.row_length]);
-    if (needsHold(*kernel.gpu_variants[index], selected.blockX, launch, frame))
-      return selected;
+                              const Frame &frame, int64_t sharedBytes) {
+  Work work{frame.sizes[launch.rows], frame.sizes[launch.row_length]};
+  std::optional<SelectedVariant> best;
+  for (size_t index = 0; index < kernel.gpu_variants.size(); ++index) {
+    const format::GpuVariantT &variant = *kernel.gpu_variants[index];
+    if (best && !isPreferred(kernel, variant, work))
+      continue;
+    SelectedVariant shape = shapeVariant(kernel, index, work);
+    // Without its cache, a cluster reads the row again.
+    if (shape.sharedBytes > sharedBytes && variant.row_blocks > 1)
+      shape.sharedBytes = 0;
+    if (shape.sharedBytes <= sharedBytes && needsHold(variant, shape.blockX, launch, frame))
+      best = shape;
   }
+  // The loader saw to it that the last variant needs nothing.
+  return best.value();
 }
 
 } // namespace sluice::runtime::cuda

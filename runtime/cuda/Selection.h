@@ -19,12 +19,15 @@ struct SelectedVariant {
   size_t index;
   unsigned blockX;
   unsigned blockY;
-  /// With these, no thread has to loop. Fewer are correct too.
+  /// With these, no thread has to loop. Fewer are correct too. A cluster counts as one.
   int64_t blocks;
+  /// So many are sure to have enough work each to be worth starting.
+  int64_t busyBlocks = 0;
+  int64_t sharedBytes = 0;
 };
 
-/// The kernel's first variant whose needs hold.
+/// The kernel's fastest variant whose needs hold. `sharedBytes` is the most that a launch may add.
 SelectedVariant selectVariant(const format::KernelT &kernel, const format::LaunchT &launch,
-                              const Frame &frame);
+                              const Frame &frame, int64_t sharedBytes);
 
 } // namespace sluice::runtime::cuda

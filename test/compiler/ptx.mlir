@@ -13,8 +13,16 @@
 // CHECK-COUNT-2: st.global.v4
 // CHECK: ret;
 
+// A longer one is read once too, into shared memory: that of a block, or of a cluster.
+// CHECK-LABEL: .entry kernel0_cached
+// CHECK: cp.async.cg.shared.global
+// CHECK-NOT: ld.global.v4
+// CHECK-LABEL: .entry kernel0_clustered
+// CHECK: .reqnctapercluster 1, 1, 8
+// CHECK: mapa.shared::cluster
+
 // AMPERE: .target sm_80
-// AMPERE-NOT: griddepcontrol
+// AMPERE-NOT: {{griddepcontrol|cluster}}
 func.func @softmax(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %0 = linalg.softmax dimension(1) ins(%x : tensor<?x?xf32>) outs(%x : tensor<?x?xf32>)
       -> tensor<?x?xf32>

@@ -10,7 +10,7 @@ from support.references import softmax
 from support.spelling import NO_SYNC, program, state, tensor
 
 # Around each width at which a row gets more threads, leaves the registers or is split.
-LENGTHS = [1, 3, 4, 33, 64, 256, 260, 2048, 2052, 4097, 9000]
+LENGTHS = [1, 3, 4, 33, 64, 256, 260, 2048, 2052, 4097, 9000, 33_001]
 V, M, MASK = tensor(1, "f32"), tensor(2, "f32"), tensor(1, "i1")
 
 
@@ -45,6 +45,13 @@ def test_layer_norm_of_a_large_mean_and_of_special_rows(build, rng):
     x[1], x[2], x[3, 7], x[4, 9] = 123456.789, -0.0, np.nan, np.inf
     with np.errstate(invalid="ignore"):
         assert_close(run(x)[0], layer_norm(x), 1e-4)
+
+
+def test_layer_norm_of_a_large_mean_in_f16(build):
+    x = np.full((1, 3000), 1001, np.float16)
+    x[0, 0] = 1001.5
+    y = build(plain_layer_norm("f16"), *NO_SYNC)(x)[0]
+    np.testing.assert_allclose(y.astype(np.float64), layer_norm(x), rtol=2**-10)
 
 
 @pytest.mark.parametrize(("element", "step"), [("f16", 2**-10), ("bf16", 2**-7)])

@@ -9,8 +9,9 @@ from support.elements import ELEMENTS, small_integers
 from support.references import softmax
 from support.spelling import NO_SYNC, program, state, tensor
 
-# A row gets more threads, leaves shared memory or the registers, or takes several rounds.
-WIDTHS = [0, 1, 2, 7, 8, 17, 20, 21, 64, 161, 319, 321, 520, 776, 2049, 8192, 8196, 16384, 16395]
+# A row gets more threads, leaves shared memory or the registers, or takes rounds or a cluster.
+WIDTHS = [0, 1, 2, 7, 8, 17, 20, 21, 41, 64, 161, 319, 321, 520, 776, 2049, 8192, 8196, 16384]
+WIDTHS += [16395, 40_001]
 
 
 def shapes():
@@ -47,6 +48,15 @@ def check_scaled_by_row_sums(run, rng, shape, dtype):
 def test_rows_of_any_width(build, rng, element):
     run = build(scaled_by_row_sums(element), *NO_SYNC)
     for shape in shapes():
+        check_scaled_by_row_sums(run, rng, shape, ELEMENTS[element])
+
+
+@pytest.mark.parametrize("element", ["bf16", "f32"])
+def test_large_rows(build, rng, element):
+    """Many rows move to shared memory, and rows too long for it to a cluster, which has no room
+    for the longest either. The last shape's graph must not keep the clusters."""
+    run = build(scaled_by_row_sums(element), *NO_SYNC)
+    for shape in [(4201, 1000), (2, 1_000_003), (66, 60_003), (11, 33)]:
         check_scaled_by_row_sums(run, rng, shape, ELEMENTS[element])
 
 

@@ -139,11 +139,18 @@ void lowerLayerNorm(graph::LayerNormOp op, Lowering &lowering) {
         return Values{deviation, multiplyElements(builder, deviation, deviation)};
       },
       [&](ValueRange sums) {
-        Value error = meanOf(sums[0]), square = meanOf(sums[1]);
+        // A 16-bit result has no use for the last bits, and its kernel no time for divisions.
+        bool isExact = element == wide;
+        auto share = [&](Value sum) {
+          return isExact ? meanOf(sum) : multiplyElements(builder, sum, meanOf(number(1)));
+        };
+        Value error = share(sums[0]), square = share(sums[1]);
         Value variance =
             arith::SubFOp::create(builder, square, multiplyElements(builder, error, error));
         variance = arith::MaximumFOp::create(builder, variance, number(0));
         variance = addElements(builder, variance, number(op.getEpsilon().convertToDouble()));
+        if (!isExact)
+          return Values{error, math::RsqrtOp::create(builder, variance)};
         Value deviation = math::SqrtOp::create(builder, variance);
         return Values{error, arith::DivFOp::create(builder, number(1), deviation)};
       });

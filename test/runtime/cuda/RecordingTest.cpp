@@ -30,6 +30,19 @@ TEST(Recording, CopiesArgumentsAndFindsTheLaunchesThatChanged) {
   EXPECT_FALSE(before.sameTopology(after));
 }
 
+TEST(Recording, AKernelWithClustersIsNotSwappedForAnother) {
+  auto of = [](const char *kernel, dim3 grid) {
+    Recording recording;
+    recording.launch(0, kernel, {grid, 256}, {});
+    return recording;
+  };
+  const char *kernels = "ab";
+  EXPECT_TRUE(of(kernels, 1).sameTopology(of(kernels + 1, 2)));
+  EXPECT_TRUE(of(kernels, {1, 1, 8}).sameTopology(of(kernels, {2, 1, 8})));
+  EXPECT_FALSE(of(kernels, {1, 1, 8}).sameTopology(of(kernels + 1, 2)));
+  EXPECT_FALSE(of(kernels, 2).sameTopology(of(kernels + 1, {1, 1, 8})));
+}
+
 TEST(Dependencies, FollowStreamsAndEvents) {
   Recording recording;
   launch(recording, 0);

@@ -35,13 +35,17 @@ protected:
 
   format::GpuVariantT &fast() { return *kernel.gpu_variants.front(); }
 
-  Choice select(int64_t rows, int64_t rowLength, uintptr_t address = 256) {
+  SelectedVariant shape(int64_t rows, int64_t rowLength, uintptr_t address = 256) {
     format::LaunchT launch;
     launch.buffers = {0};
     launch.sizes = {1};
     launch.row_length = 1;
     Frame frame{.sizes = {rows, rowLength}, .buffers = {reinterpret_cast<void *>(address)}};
-    SelectedVariant selected = selectVariant(kernel, launch, frame);
+    return selectVariant(kernel, launch, frame, /*sharedBytes=*/100'000);
+  }
+
+  Choice select(int64_t rows, int64_t rowLength, uintptr_t address = 256) {
+    SelectedVariant selected = shape(rows, rowLength, address);
     return {static_cast<int64_t>(selected.index), selected.blockX, selected.blockY,
             selected.blocks};
   }
@@ -80,6 +84,34 @@ TEST_F(SelectVariant, ASinglePassNeedsARowThatFits) {
   EXPECT_EQ(select(1, 1024).front(), 0);
   EXPECT_EQ(select(1, 1025).front(), 1);
   EXPECT_EQ(select(1, 0).front(), 1);
+}
+
+TEST_F(SelectVariant, OnlyAnExactCountIsSureToKeepBlocksBusy) {
+  EXPECT_EQ(shape(1 << 24, 1).busyBlocks, 0);
+  kernel.exact_rows = true;
+  EXPECT_EQ(shape(1 << 24, 1).busyBlocks, 1 << 11);
+}
+
+TEST_F(SelectVariant, RowsGoToSharedMemoryIfManyAndToClustersIfFewOrTooLong) {
+  constexpr size_t inRegisters = 0, cached = 1, clustered = 2;
+  kernel.cooperative_rows = kernel.exact_rows = fast().single_pass = true;
+  for (uint32_t blocks : {8, 1}) {
+    auto variant = std::make_unique<format::GpuVariantT>();
+    variant->cached_bytes = 4;
+    variant->row_blocks = blocks;
+    kernel.gpu_variants.insert(kernel.gpu_variants.begin() + 1, std::move(variant));
+  }
+  EXPECT_EQ(shape(100, 1000).index, inRegisters);
+  EXPECT_EQ(shape(100'000, 1000).index, cached);
+  EXPECT_EQ(shape(2, 20'000).index, cached);
+  EXPECT_EQ(shape(2, 20'000).sharedBytes, 4 * (20'000 + 128));
+  EXPECT_EQ(shape(1000, 65'536).index, clustered);
+  EXPECT_EQ(shape(1000, 65'536).sharedBytes, 4 * (65'536 / 8 + 128));
+  EXPECT_EQ(shape(1000, 1 << 20).index, clustered);
+  EXPECT_EQ(shape(1000, 1 << 20).sharedBytes, 0);
+  kernel.gpu_variants[cached]->cached_bytes = 0;
+  EXPECT_EQ(shape(1000, 65'536).index, cached);
+  EXPECT_EQ(shape(2, 65'536).index, clustered);
 }
 
 TEST_F(SelectVariant, VectorsNeedAlignmentAndDivisibility) {
