@@ -51,8 +51,8 @@ __device__ Share findShare(Offsets offsets, ProductShape<int64_t> shape, Interva
                         ? starts[side]
                         : std::clamp(marks[side] - bags[side], starts[side], shape.entries);
   }
-  return {
-      {bags[0], bags[1]}, {entries[0], entries[1]}, entries[1] > starts[1] ? bags[1] : noSegment};
+  bool staysOpen = entries[1] > starts[1] && work.end < shape.rows + shape.entries;
+  return {{bags[0], bags[1]}, {entries[0], entries[1]}, staysOpen ? bags[1] : noSegment};
 }
 
 /// Walks the bags of a share, a thread for each.

@@ -9,6 +9,7 @@
 #include "runtime/cuda/kernels/SegmentSums.cuh"
 #include "runtime/cuda/kernels/WarpRuns.cuh"
 #include "runtime/library/TypeDispatch.h"
+#include "runtime/library/VectorShares.h"
 
 namespace sluice::runtime::cuda::dot_vector {
 namespace {
@@ -18,11 +19,10 @@ using segment_sums::noSegment;
 
 constexpr int threads = 128;
 constexpr int warps = threads / warpLanes;
-constexpr int blocksPerMultiprocessor = 5;
+constexpr int blocksPerMultiprocessor = 6;
 constexpr int items = 7;
 constexpr int tileSize = items * warpLanes;
-/// Fits one tile, wherever it starts.
-constexpr int leastShare = tileSize - warpLanes;
+static_assert(vector_shares::leastSize + warpLanes <= tileSize, "the least share takes one tile");
 
 struct Share {
   /// Those that end in it.
@@ -39,7 +39,7 @@ __device__ Share findShare(const Index *offsets, ProductShape<int64_t> shape, In
   int lane = threadIdx.x % warpLanes, side = lane / probes;
   int64_t mark = side == 0 ? work.begin : work.end, row = 0;
   for (int64_t span = shape.rows; span > 0;) {
-    int64_t step = span / probes + 1, probe = row + (lane % probes + 1) * step - 1;
+    int64_t step = span / (probes + 1) + 1, probe = row + (lane % probes + 1) * step - 1;
     bool isDone = mark > 0 && probe < shape.rows && offsets[probe + 1] <= mark - probe;
     row += step * __popc(uint16_t(__ballot_sync(allLanes, isDone) >> side * probes));
     span = step - 1;
@@ -188,8 +188,12 @@ __global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
     return;
   ProductShape<int64_t> shape = matrix.liveShape();
   Share share = findShare(matrix.offsets, shape, carries.of(part, shape.rows + shape.entries));
+  bool isFirstLane = threadIdx.x % warpLanes == 0;
+  // With bad offsets, it may be read though no row ends here.
+  if (isFirstLane)
+    carries.heads[part] = 0;
   ShareWalk<T, Index>(matrix, shape, checks, share, runs).run(result, carries.heads + part);
-  if (threadIdx.x % warpLanes == 0) {
+  if (isFirstLane) {
     carries.openSegments[part] = share.open;
     carries.tails[part] = runs.unfinished();
   }
@@ -200,9 +204,10 @@ __global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
 template <typename T>
 Carries<Widened<T>> carve(ScratchCarver &carver, ProductShape<int64_t> capacities,
                           const Chip &chip) {
-  unsigned parts = blocksFor(capacities.rows + capacities.entries, leastShare, chip,
+  using namespace vector_shares;
+  unsigned parts = blocksFor(capacities.rows + capacities.entries, leastSize, chip,
                              blocksPerMultiprocessor * warps);
-  return {carver, {leastShare, parts}, 1, chip};
+  return {carver, {leastSize, std::min<unsigned>(parts, mostParts)}, 1, chip};
 }
 
 template <typename T, typename Index>

@@ -276,7 +276,11 @@ public:
       : storage(storage), carries(carries), result(result), width(width),
         lanes(Terms::lanesIn(width)),
         column((slab * lanes + (threadIdx.x & (lanes - 1))) * Terms::length),
-        isInside(column < width) {}
+        isInside(column < width) {
+    // With bad offsets, it may be read though no segment ends here.
+    if (threadIdx.x < lanes && isInside)
+      Sums{}.store(carries.heads + blockIdx.x * width + column);
+  }
 
   /// Each team walks a stretch of the tile. The first segment that ends there may have begun in an
   /// earlier stretch, so its sum is held back until the teams have met. On return, the next tile

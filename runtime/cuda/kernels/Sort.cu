@@ -12,8 +12,10 @@ using namespace row_sorting;
 constexpr int threads = 256;
 constexpr int batch = 4;
 
-bool isOneLongRow(int64_t rows, int64_t length) {
-  return rows == 1 && length > mostKeysInOneRound && length <= UINT32_MAX;
+bool isOneLongRow(int64_t rows, int64_t length, int keyBits) {
+  // Long keys may need seven passes, so merging pairs of runs stays ahead for longer.
+  int64_t mostMerged = keyBits > 32 ? 128 * tileSize : mostKeysInOneRound;
+  return rows == 1 && length > mostMerged && length <= UINT32_MAX;
 }
 
 /// `Short` holds the bits of a key that count.
@@ -37,7 +39,7 @@ __global__ void startWithNoBits(SortJob *sortJob, Extent rows, Extent length) {
 
 /// Long keys seldom differ in all their bits, so for those it also finds how many need sorting.
 template <typename Key, typename Short>
-__global__ void __launch_bounds__(threads) loadRow(Job<Key> job, Sort<Short, uint32_t> sort) {
+__global__ void __launch_bounds__(tileSize) loadRow(Job<Key> job, Sort<Short, uint32_t> sort) {
   awaitTurn();
   int64_t size = sizeOf(job);
   Key mask = job.mask(), first = size > 0 ? job.keys[0] : 0, differing = 0;
@@ -73,27 +75,28 @@ void recordLongRow(const Job<Key> &job, ScratchCarver &carver, const Chip &chip,
   Geometry geometry{blocksFor(job.length.capacity, batch * threads, chip, 4), threads};
   if (findsBits)
     recorder.launch(startWithNoBits, {1, 1}, sort.job, job.rows, job.length);
-  recorder.launch(loadRow<Key, Short>, geometry, job, sort);
+  Geometry overTiles{blocksFor(job.length.capacity, tileSize, chip, 1), tileSize};
+  recorder.launch(loadRow<Key, Short>, sort.isMerged ? overTiles : geometry, job, sort);
   sort.record(recorder, chip, findsBits ? std::nullopt : std::optional(job.keyBits));
   recorder.launch(storeRow<Key, Short>, geometry, job, sort);
 }
 
 int64_t scratchBytes(const ScratchQuery &query, const Chip &chip) {
   int64_t rows = query.capacities[0], length = query.capacities[1];
-  if (!isOneLongRow(rows, length))
+  int keyBits = keyBitsFor(query.capacities[2], query.readTypes[0]);
+  if (!isOneLongRow(rows, length, keyBits))
     return withKeyType(query.readTypes[0], [&]<typename Key>(Key) {
       return scratchBytesOf<RowSort<Key>>(rows, length);
     });
-  return keyBitsFor(query.capacities[2], query.readTypes[0]) <= 32
-             ? scratchBytesOf<LongRowScratch<uint32_t>>(length, chip)
-             : scratchBytesOf<LongRowScratch<uint64_t>>(length, chip);
+  return keyBits <= 32 ? scratchBytesOf<LongRowScratch<uint32_t>>(length, chip)
+                       : scratchBytesOf<LongRowScratch<uint64_t>>(length, chip);
 }
 
 void record(const Operands &operands, const Chip &chip, Recorder &recorder) {
   withKeyType(operands.reads[0].type, [&]<typename Key>(Key) {
     auto job = Job<Key>::ofSort(operands);
     ScratchCarver carver(operands.scratch);
-    if (!isOneLongRow(job.rows.capacity, job.length.capacity))
+    if (!isOneLongRow(job.rows.capacity, job.length.capacity, job.keyBits))
       RowSort<Key>(carver, job.rows.capacity, job.length.capacity).record(recorder, chip, job);
     else if (job.keyBits <= 32)
       recordLongRow<uint32_t>(job, carver, chip, recorder);

@@ -2,7 +2,6 @@
 
 #include "runtime/cuda/kernels/TaskQueue.cuh"
 #include "runtime/cuda/kernels/TileSort.cuh"
-#include "runtime/library/RowSorting.h"
 #include "runtime/library/ScratchCarver.h"
 
 #include <cub/util_type.cuh>
@@ -23,6 +22,9 @@ inline constexpr int blocksPerMultiprocessor = 2;
 
 constexpr int passesFor(int keyBits) { return (keyBits + maxDigitBits - 1) / maxDigitBits; }
 } // namespace radix_sort
+
+/// Merging more keys takes longer than three passes of the radix sort.
+inline constexpr int mostMergedKeys = 64 * tile_sort::tileSize;
 
 /// What to sort. An earlier kernel must write it anew before each sort.
 struct SortJob {
@@ -65,7 +67,7 @@ struct Sort {
   /// `idle` is memory that nothing else uses during the sort. It spares scratch if it is enough.
   Sort(ScratchCarver &carver, SortJob *job, int64_t capacity, const Chip &chip,
        int64_t *idle = nullptr, int64_t idleSize = 0)
-      : job(job), capacity(capacity), isMerged(capacity <= row_sorting::mostKeysInOneRound),
+      : job(job), capacity(capacity), isMerged(capacity <= mostMergedKeys),
         blocks(
             blocksFor(capacity, radix_sort::leastShare, chip, radix_sort::blocksPerMultiprocessor)),
         keys(carver, capacity), values(carver, hasValues ? capacity : 0) {

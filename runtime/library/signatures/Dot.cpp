@@ -1,4 +1,5 @@
 #include "runtime/library/ScratchBound.h"
+#include "runtime/library/VectorShares.h"
 
 namespace sluice::runtime {
 namespace {
@@ -8,9 +9,8 @@ using namespace scratch_bound;
 Bytes bound(const ScratchQuery &query) {
   Bytes work = capacity(query, 0) + capacity(query, 2);
   int64_t sumBytes = std::max<int64_t>(byteWidth(query.readTypes[0]), 4);
-  // With one column, each warp has a share.
-  Bytes ofWarps = blocks(work, 128, 32) * (2 * sumBytes + 8);
-  return std::max(ofWarps, gpuCarries(work, capacity(query, 3), sumBytes));
+  Bytes parts = std::min<Bytes>(work / vector_shares::leastSize + 1, vector_shares::mostParts);
+  return std::max(parts * (2 * sumBytes + 8), gpuCarries(work, capacity(query, 3), sumBytes));
 }
 
 // (values[nnz], columns[nnz], offsets[m + 1], b[n, c]) -> (product[m, c]);

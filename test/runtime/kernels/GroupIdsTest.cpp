@@ -51,7 +51,7 @@ protected:
 SLUICE_IN_EVERY_SETTING(GroupIds);
 
 TEST_P(GroupIds, SizesAtEverySwitch) {
-  for (int64_t size : {0, 1, 7, 8, 9, 256, 257, 1024, 1025, 14'336, 14'337, 49'152, 49'153})
+  for (int64_t size : {0, 1, 7, 8, 9, 256, 257, 1024, 1025, 14'336, 14'337, 65'536, 65'537})
     EXPECT_EQ(check(skewedIds<int32_t>(size, 1000), 1000, 26, /*padding=*/761).front(), 0U);
 }
 

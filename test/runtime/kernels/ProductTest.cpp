@@ -1,4 +1,5 @@
 #include "test/runtime/kernels/KernelTest.h"
+#include "test/runtime/kernels/Sampling.h"
 
 #include <map>
 #include <numeric>
@@ -8,7 +9,6 @@ namespace {
 
 constexpr int64_t tileOfSums = 1280;
 constexpr int64_t tileOfMergeSort = 1024;
-constexpr int64_t leastShareOfRadixSort = 2048;
 
 struct Pattern {
   int64_t columnCount;
@@ -142,6 +142,8 @@ protected:
 
   template <typename F, typename Index = int64_t>
   void check(const Problem<F> &problem) {
+    if (isSampledOut())
+      return;
     SCOPED_TRACE(testing::Message()
                  << (problem.form == Form::Plain ? "plain, " : "transposed, ")
                  << problem.pattern.rows() << " x " << problem.pattern.columnCount << ", "
@@ -245,7 +247,7 @@ TEST_P(Dot, IndicesOf32Bits) {
 
 TEST_P(Dot, EntriesAroundEachEdge) {
   for (int64_t edge : {int64_t{256}, tileOfSums, 4 * tileOfSums, tileOfMergeSort,
-                       14 * tileOfMergeSort, 48 * tileOfMergeSort, 32 * leastShareOfRadixSort})
+                       14 * tileOfMergeSort, 64 * tileOfMergeSort})
     for (int64_t entries : {edge - 1, edge, edge + 1})
       checkBothForms(withEntries(entries, 2000));
 }

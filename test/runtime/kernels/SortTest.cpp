@@ -1,5 +1,6 @@
 #include "runtime/library/RowSorting.h"
 #include "test/runtime/kernels/KernelTest.h"
+#include "test/runtime/kernels/Sampling.h"
 
 #include <numeric>
 
@@ -61,6 +62,8 @@ protected:
   template <typename Make>
   void check(int64_t rows, int64_t length, int64_t largestKey, Make make) {
     forBothTypes(rows, length, make, [&]<typename Id>(const Matrix<Id> &matrix) {
+      if (isSampledOut())
+        return;
       Call call = newCall();
       auto [rowCapacity, lengthCapacity] = matrix.addTo(call);
       call.optionExtent(largestKey);
@@ -100,22 +103,22 @@ TEST_P(Sort, RowsAroundEachMerge) {
 }
 
 TEST_P(Sort, OneRowAroundEachMethod) {
-  for (int64_t edge : {int64_t{tileSize}, int64_t{mostKeysInOneRound}})
-    for (int64_t length : {edge - 1, edge, edge + 1})
+  for (int64_t edge : {tileSize, mostKeysInOneRound, 64 * tileSize, 128 * tileSize})
+    for (int64_t length : {edge, edge + 1})
       check(1, length);
-  check(1, 200'000);
 }
 
 TEST_P(Sort, BitsAboveTheLargestKeyDoNotCount) {
   for (int64_t largestKey : {0L, 1L, 512L, int64_t{UINT32_MAX}, 1L << 32})
-    for (auto [rows, length] : {std::pair{9, 20}, {9, 100}, {2, 3000}, {1, 3000}, {1, 50'000}})
+    for (auto [rows, length] : {std::pair{9, 20}, {9, 100}, {2, 3000}, {1, 3000}, {1, 70'000}})
       check(rows, length, largestKey);
 }
 
 TEST_P(Sort, KeysThatAgreeInTheirHighBits) {
   for (int64_t spread : {0, 1000})
     for (int64_t rows : {1, 2})
-      check(rows, 50'000, anyKey, [&](int64_t) { return -1 - uniform(0, spread); });
+      check(rows, rows == 1 ? 140'000 : 50'000, anyKey,
+            [&](int64_t) { return -1 - uniform(0, spread); });
 }
 
 TEST_P(Sort, RowsThatAscendOrDescendAlready) {

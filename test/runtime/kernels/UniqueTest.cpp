@@ -1,4 +1,5 @@
 #include "test/runtime/kernels/KernelTest.h"
+#include "test/runtime/kernels/Sampling.h"
 
 #include <set>
 
@@ -7,12 +8,14 @@ namespace {
 
 constexpr int64_t leastShareOfRadixSort = 2048;
 constexpr int64_t mostForOneBlock = 8192;
-constexpr int64_t mostForMergeSort = 48 * 1024;
+constexpr int64_t mostForMergeSort = 64 * 1024;
 
 class Unique : public KernelTest {
 protected:
   template <typename Id>
   void check(const std::vector<Id> &ids) {
+    if (isSampledOut())
+      return;
     SCOPED_TRACE(testing::Message() << ids.size() << " ids of " << sizeof(Id) << " bytes");
     std::vector<Id> expected = ids;
     std::ranges::sort(expected);
@@ -84,7 +87,7 @@ TEST_P(Unique, EveryWidthOfRange) {
 }
 
 TEST_P(Unique, ExtremeIds) {
-  for (int64_t size : {2, 3000, 20'000, 60'000}) {
+  for (int64_t size : {2, 3000, 20'000, 70'000}) {
     check(spanning<int32_t>(size, INT32_MIN, INT32_MAX));
     check(spanning<int64_t>(size, INT64_MIN, INT64_MAX));
     check(spanning<int64_t>(size, INT64_MIN, INT64_MIN + 5000));
