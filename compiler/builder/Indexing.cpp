@@ -198,6 +198,12 @@ Value Graph::put(const Value &target, const Values &indices, const Value &value,
                      {.axis = first});
     }
     Value merged = given.front();
+    w.admit(value);
+    // A scatter compares the sizes itself, and the compiler can then see where the updates are
+    // from.
+    if (given.size() == 1 && rankOf(merged) == 1 && rankOf(value) == rankOf(target) &&
+        Writer::nodeOf(value).shortAxes.empty())
+      return scatter(target, merged, value, along);
     if (given.size() > 1) {
       // Several arrays become one, of positions on their axes merged.
       Values indexed = between(sizes, first, end);

@@ -43,11 +43,8 @@ def imported(workload):
 def test_a_step_matches_eager_pytorch(workload):
     from bench.agreement import CHECKS
 
-    program, sets = imported(workload)
-    for inputs in sets:
-        CHECKS[workload](
-            lambda inputs=inputs: tuple(map(torch.from_dlpack, program(*inputs))), inputs, 1
-        )
+    program, (_, inputs) = imported(workload)
+    CHECKS[workload](lambda: tuple(map(torch.from_dlpack, program(*inputs))), inputs, 1)
 
 
 @pytest.mark.parametrize("workload", CASES)

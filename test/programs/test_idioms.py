@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
+import sluice
 from sluice import Error
 from support.checks import assert_close, assert_same
 from support.detection import walk
 from support.plans import commands
 from support.spelling import NO_SYNC, program, state, tensor
+from support.tracing import check
 
 V, M, IDS, GRID = tensor(1, "f32"), tensor(2, "f32"), tensor(1, "i64"), tensor(2, "i64")
 CONSTANTS = """%c0 = arith.constant 0 : index
@@ -174,3 +176,20 @@ def test_a_loop_over_images_is_one_suppression(build, rng, images):
             ranks, _ = walk(boxes[image], np.float32(0.3), np.flatnonzero(mask[image]), 5)
             assert_same(next(results), boxes[image, ranks])
             assert_same(next(results), ranks)
+
+
+@pytest.mark.parametrize(("dtype", "is_even"), [(np.float32, True), (np.float64, False)])
+def test_weighted_rows_are_summed_where_they_stand(device, rng, dtype, is_even):
+    def step(table, ids, weights, g, counts):
+        met = table[ids]
+        rows, slot = np.unique(ids, return_inverse=True)
+        sums = np.zeros_like(table, shape=(rows.shape[0], table.shape[1]))
+        np.add.at(sums, slot, weights[:, None] * np.repeat(g, 3 if is_even else counts, 0))
+        return met, rows, sums
+
+    table, g = rng.random((2, 9, 5)).astype(dtype)
+    counts = np.array([0, 7, 1, 0, 0, 9, 4, 6, 0])
+    arguments = table, rng.integers(-9, 9, 27), rng.random(27).astype(dtype), g, counts
+    jitted = sluice.jit(step)
+    assert not {"sort", "put"} & {*commands(jitted.source(*arguments))}
+    check(jitted, device, *arguments)
