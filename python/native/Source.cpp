@@ -36,6 +36,15 @@ bool isGradEnabled() {
   return nb::handle(function)().is(Py_True);
 }
 
+bool hasTangent(nb::handle tensor) {
+  static PyObject *module = nullptr;
+  if (!module)
+    module = nb::module_::import_("torch.autograd.forward_ad").release().ptr();
+  static nb::handle level = intern("_current_level");
+  return nb::cast<int>(nb::getattr(module, level)) >= 0 &&
+         !nb::getattr(module, "unpack_dual")(tensor).attr("tangent").is_none();
+}
+
 template <typename Number>
 bool write(cuda::Element &element, Number number) {
   std::memcpy(element.data(), &number, sizeof number);
@@ -132,6 +141,8 @@ Source &&Source::withFlags(bool mayBeComplex) && {
                     isNeg = intern("is_neg");
   if (nb::getattr(object, requiresGrad).is(Py_True) && isGradEnabled())
     refuse("requires grad, but a call records no gradient; pass tensor.detach()");
+  if (hasTangent(object))
+    refuse("has a tangent, but a call computes no derivative; pass tensor.detach()");
   known.tensor.isConjugated = mayBeComplex && object.attr(isConj)().is(Py_True);
   known.tensor.isNegated = object.attr(isNeg)().is(Py_True);
   return std::move(*this);

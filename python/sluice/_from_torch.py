@@ -45,16 +45,26 @@ class TorchProgram(Program):
 
 
 class _Nested(TorchProgram):
-    """For a function whose arguments or results are not just the program's."""
+    """For a function that updates tensors, or whose signature is not just the program's."""
 
     def __call__(self, /, *args: object, stream: object = None, **by_name: object) -> Any:
         signature = self._imported.signature
-        return signature.arrange(super().__call__(*signature.flatten(args, by_name), stream=stream))
+        arguments = signature.flatten(args, by_name)
+        if signature.states:
+            signature.note_updates(arguments)
+        return signature.arrange(Program.__call__(self, *arguments, stream=stream))
 
     def bind(self, /, *args: object, **by_name: object) -> Any:
         signature = self._imported.signature
-        bound = super().bind(*signature.flatten(args, by_name))
-        return lambda stream=None: signature.arrange(bound(stream))
+        arguments = signature.flatten(args, by_name)
+        bound = super().bind(*arguments)
+
+        def call(stream: object = None) -> Any:
+            if signature.states:
+                signature.note_updates(arguments)
+            return signature.arrange(bound(stream))
+
+        return call
 
 
 def from_torch(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 from torch.fx import Node
 
 from sluice._errors import ArgumentError
@@ -49,9 +50,12 @@ def call_of(segment: Segment, program: Program) -> _Call:
         try:
             results = run(stream, *(lay(inputs) if lay else inputs))
         except ArgumentError:
+            if forward_ad._current_level >= 0:
+                return _run_in_pytorch(segment, inputs, segment.nodes[0], "with forward gradients")
             if not _overlap(inputs, written):
                 raise
-            return _run_in_pytorch(segment, inputs)
+            update = next(filter(written_by, segment.nodes))
+            return _run_in_pytorch(segment, inputs, update, "on an argument that overlaps another")
         if written:
             increment_version([inputs[at] for at in written])
         stream = stream or 0
@@ -75,11 +79,12 @@ def _overlap(inputs: Sequence[Any], written: Sequence[int]) -> bool:
     return any(storages.count(storages[at]) > 1 for at in written)
 
 
-def _run_in_pytorch(segment: Segment, inputs: Sequence[Any]) -> list[Any]:
-    """Dynamo does not tell its graphs apart by which arguments share memory."""
-    update = next(node for node in segment.nodes if written_by(node))
-    Lack.of(update, "on an argument that overlaps another").warn()
-    interpreter = torch.fx.Interpreter(update.graph.owning_module)
+def _run_in_pytorch(
+    segment: Segment, inputs: Sequence[Any], culprit: Node, detail: str
+) -> list[Any]:
+    """For what only a call can tell, since Dynamo does not keep its graphs apart by it."""
+    Lack.of(culprit, detail).warn()
+    interpreter = torch.fx.Interpreter(culprit.graph.owning_module)
     interpreter.env = dict(zip(segment.inputs, inputs, strict=True))
     for node in segment.nodes:
         interpreter.env[node] = interpreter.run_node(node)

@@ -1,7 +1,7 @@
 """`sluice.from_torch`: a function or an exported program as the source of one program."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,8 +10,8 @@ from torch.export.graph_signature import ConstantArgument, InputKind, OutputKind
 from torch.fx import GraphModule, Node
 from torch.utils import _pytree as pytree
 
-from sluice._errors import ArgumentError
 from sluice._torch import attention, vision
+from sluice._torch.exporting import export
 from sluice._torch.guards import check_sizes
 from sluice._torch.lowering import lower
 from sluice._torch.nodes import fake, placeholders, written_roots
@@ -26,28 +26,6 @@ _MUTATIONS = (
     OutputKind.PARAMETER_MUTATION,
     OutputKind.USER_INPUT_MUTATION,
 )
-
-
-class _Function(torch.nn.Module):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__()
-        self.forward = function
-
-
-def _export(function: Any, examples: Sequence[Any] | None, dynamic_shapes: Any) -> ExportedProgram:
-    if isinstance(function, ExportedProgram):
-        if dynamic_shapes is not None:
-            raise ArgumentError("an exported program has its own dynamic_shapes")
-        return function
-    if not isinstance(examples, tuple | list):
-        got = type(examples).__name__
-        raise ArgumentError(
-            f"example_inputs must be a tuple of the function's arguments, got {got}"
-        )
-    module = function if isinstance(function, torch.nn.Module) else _Function(function)
-    vision.keep_whole()
-    with torch.no_grad(), attention.without_fast_path():
-        return torch.export.export(module, (*examples,), dynamic_shapes=dynamic_shapes, strict=True)
 
 
 def _lower(exported: ExportedProgram) -> GraphModule:
@@ -78,9 +56,10 @@ class Imported:
     """The program's arguments are the function's tensors, and then the weights."""
 
     def __init__(self, function: Any, examples: Sequence[Any] | None, dynamic_shapes: Any) -> None:
-        exported = _export(function, examples, dynamic_shapes)
+        with vision.traceable():
+            exported = export(function, examples, dynamic_shapes)
+            self.module = _lower(exported)
         self.name = getattr(function, "__name__", type(function).__name__).strip("<>")
-        self.module = _lower(exported)
         self.nodes = [n for n in self.module.graph.nodes if n.op not in ("placeholder", "output")]
         self._refuse_lacks()
 
@@ -94,18 +73,21 @@ class Imported:
             if spec.kind != InputKind.USER_INPUT and _is_literal(node):
                 self.literals[node] = held[spec.target]
             elif spec.kind != InputKind.USER_INPUT:
-                self.weights[node] = spec.target, held[spec.target].detach()
+                if node.users:
+                    self.weights[node] = spec.target, held[spec.target].detach()
             elif isinstance(spec.arg, ConstantArgument):
                 fixed[len(fixed) + len(self.inputs)] = spec.arg.value
             else:
                 self.inputs[node] = spec.arg.name
         returned = pytree.tree_leaves(self.module.graph.output_node().args)
         self.results = [x for x in returned if isinstance(x, Node)]
+        self.written = written_roots(self.nodes)
         self.signature = Signature(
             exported.call_spec,
             fixed,
             [tensor for _, tensor in self.weights.values()],
             {at: x for at, x in enumerate(returned) if not isinstance(x, Node)},
+            [at for at, node in enumerate([*self.inputs, *self.weights]) if node in self.written],
         )
 
     def _refuse_lacks(self) -> None:
@@ -118,10 +100,9 @@ class Imported:
             raise TraceError("\n".join(["Sluice lacks these ops:", *lines]))
 
     def source(self, *, embeds_weights: bool = False) -> str:
-        written = written_roots(self.nodes)
         arguments, constants = dict(self.inputs), dict(self.literals)
         for node, (name, tensor) in self.weights.items():
-            if embeds_weights and node not in written:
+            if embeds_weights and node not in self.written:
                 constants[node] = tensor
             else:
                 arguments[node] = name

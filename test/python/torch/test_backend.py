@@ -59,6 +59,17 @@ def test_python_that_needs_the_data_breaks_the_graph(agree):
     agree(f, torch.tensor([1.0, -2, 3, 4]), compiled=compiled(f))
 
 
+@pytest.mark.filterwarnings("ignore:.*as a Python value")
+def test_python_sees_that_nms_kept_nothing(agree):
+    vision = pytest.importorskip("torchvision.ops")
+
+    def f(boxes, scores):
+        kept = vision.nms(boxes[scores > 0], scores[scores > 0], 0.5)
+        return scores[kept].mean() if kept.numel() else scores.sum()
+
+    agree(f, torch.rand(3, 4).cumsum(1), -torch.ones(3), compiled=compiled(f))
+
+
 def test_updates_pass_through_views(agree):
     def f(x, y, ids):
         before, column = x * 1, x[:, 1]
@@ -203,6 +214,14 @@ def test_autograd_sees_an_update(device):
     compiled(lambda x: x.add_(1))(x)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+def test_pytorch_computes_forward_gradients(device):
+    forward_ad, x = torch.autograd.forward_ad, torch.randn(3, device=device)
+    with forward_ad.dual_level():
+        with pytest.warns(UserWarning, match="forward gradients"):
+            y = compiled(lambda x: x.sin())(forward_ad.make_dual(x, torch.ones_like(x)))
+        torch.testing.assert_close(forward_ad.unpack_dual(y).tangent, x.cos())
 
 
 def test_a_second_derivative_is_refused(device):

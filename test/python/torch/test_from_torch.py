@@ -69,6 +69,36 @@ def test_weights_are_live_and_can_be_saved_either_way(device, tmp_path):
         assert seen.tolist() == [0, 1, 0, 0, 2, 0]
 
 
+@pytest.mark.parametrize(
+    "reach",
+    [lambda m: m.forward, lambda m: lambda x: m(x), lambda m: lambda x, deep=(m,): deep[0](x)],
+    ids=["method", "closure", "default"],
+)
+def test_a_function_may_use_a_module(agree, device, reach):
+    function = reach(torch.nn.Linear(2, 3).to(device))
+    step = sluice.from_torch(function, (torch.ones(2, device=device),))
+    agree(function, torch.randn(2), compiled=step)
+
+
+def test_a_buffer_may_be_assigned_and_autograd_sees_that(device):
+    class Summing(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("total", torch.zeros(2))
+
+        def forward(self, x):
+            self.total = self.total + x
+            return self.total * 2
+
+    model, x = Summing().to(device), torch.ones(2, device=device)
+    step = sluice.from_torch(model, (x,))
+    loss = (model.total * x.clone().requires_grad_()).sum()
+    assert [step(x).numpy().tolist() for _ in range(2)] == [[2, 2], [4, 4]]
+    assert model.total.tolist() == [2, 2]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
 def test_a_captured_tensor_is_live_and_a_literal_is_no_argument(device):
     total = torch.zeros(3, device=device)
 
@@ -210,9 +240,12 @@ def test_an_argument_of_a_missing_type_is_refused():
 
 
 def test_an_argument_that_requires_grad_is_refused():
-    step = sluice.from_torch(torch.nn.Tanh(), (torch.ones(2),))
+    step = sluice.from_torch(torch.tanh, (torch.ones(2),))
     x = torch.zeros(2, requires_grad=True)
     with pytest.raises(sluice.ArgumentError, match="requires grad"):
         step(x)
     with torch.no_grad():
         assert step(x).numpy().tolist() == [0, 0]
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level(), pytest.raises(sluice.ArgumentError, match="has a tangent"):
+        step(forward_ad.make_dual(torch.ones(2), torch.ones(2)))

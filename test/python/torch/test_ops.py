@@ -161,7 +161,7 @@ def test_suppression(agree, count):
     def f(boxes, scores, classes):
         sure = scores > 0.2
         return (
-            vision.nms(boxes, scores, 0.3)[:5],
+            vision.nms(boxes, scores, 0.3)[:2],
             vision.batched_nms(boxes[sure], scores[sure], classes[sure], 0.3),
         )
 

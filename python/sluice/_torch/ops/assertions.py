@@ -67,10 +67,7 @@ def _interval(number: Any) -> tuple[float, float]:
         return number, number
     if not _is_size(number):
         return -math.inf, math.inf
-    maker = _origin_of(fake(number), number.graph)
-    # torchvision declares that `nms` keeps two boxes or more, which is not so. Nor is it checked.
-    least = 2 if maker and name_of(maker) == "torchvision.nms" else 0
-    return least, _most(fake(number), number.graph)
+    return 0, _most(fake(number), number.graph)
 
 
 def _most(size: Any, nodes: Graph) -> float:

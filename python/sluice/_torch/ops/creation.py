@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sluice._native.builder import Value
-from sluice._torch.rules import Op, Operand, Size, cast, rule, value
+from sluice._torch.rules import Op, Operand, Size, UnsupportedError, cast, rule, value
 from sluice.tracing.functions.joining import tile
 from sluice.tracing.operands import sizes, value_of
 from sluice.tracing.trace import graph
@@ -63,6 +63,8 @@ def new_ones(op: Op, x: Value, shape: Sequence[Size]) -> Value:
 @rule("arange")
 def arange(op: Op, *bounds: Operand) -> Value:
     start, stop, step = (0, *bounds, 1) if len(bounds) == 1 else (*bounds, 1)[:3]
+    if "int" in op.dtype and any(value(x).dtype == "float64" for x in bounds):
+        raise UnsupportedError("of integers between floats")
     return graph().arange(value(start), value(stop), value(step))
 
 
