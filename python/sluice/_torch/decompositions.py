@@ -86,6 +86,17 @@ def _bag_weights_backward(
     return (gradient[_bag_of_each(ids, offsets)] * table[ids]).sum(1).where(ids != padding_idx, 0)
 
 
+def _with_checked_classes(op: OpOverload) -> Callable[..., Any]:
+    """The decomposition gathers, which would count a negative class from the end."""
+
+    def loss(x: Tensor, target: Tensor, weight: Any, reduction: int, ignored: int) -> Any:
+        is_valid = (target >= 0) | (target == ignored)
+        aten._assert_async.msg(is_valid.all(), "a target class must not be negative")
+        return decomposition_table[op](x, target, weight, reduction, ignored)
+
+    return loss
+
+
 def _nothing(*args: object, **kwargs: object) -> None:
     """For what tracing has settled."""
 
@@ -150,7 +161,9 @@ def functional_table() -> Table:
         for op, function in decomposition_table.items()
         if isinstance(op, OpOverload) and _is_worth_decomposing(op)
     }
+    losses = aten.nll_loss_forward.default, aten.nll_loss2d_forward.default
     own: Table = {
+        **{op: _unless_guarded(_with_checked_classes(op)) for op in losses},
         **attention.DECOMPOSITIONS,
         **mistyped.DECOMPOSITIONS,
         aten.split_with_sizes.default: _split_with_sizes,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch._subclasses import FakeTensor
 from torch.export import ExportedProgram
 from torch.export.graph_signature import ConstantArgument, InputKind, OutputKind
 from torch.fx import GraphModule, Node
@@ -30,6 +31,8 @@ _MUTATIONS = (
 
 def _lower(exported: ExportedProgram) -> GraphModule:
     """A functionalized program returns the new contents of what it updates. Here it writes them."""
+    if any(isinstance(x, FakeTensor) for x in exported.constants.values()):
+        raise TraceError("PyTorch lost track of a tensor in exporting; write x.detach() for x.data")
     module = GraphModule(exported.graph_module, copy.deepcopy(exported.graph))
     attention.keep_layouts(module)
     signature = exported.graph_signature

@@ -234,6 +234,22 @@ def test_every_missing_op_is_listed_with_its_line():
         assert f"{__file__}:{first + offset}:1: aten.{op}" in str(failure.value)
 
 
+def test_a_tensor_that_export_loses_is_refused():
+    with pytest.raises(sluice.TraceError, match=r"x.detach\(\) for x.data"):
+        sluice.from_torch(lambda x: x.data.mul_(2) + x, (torch.ones(2),))
+
+
+def test_a_negative_class_fails_the_step(agree, device):
+    def f(x, classes):
+        return torch.nn.functional.cross_entropy(x, classes)
+
+    x, classes = torch.randn(2, 3, device=device), torch.tensor([1, -100], device=device)
+    step = sluice.from_torch(f, (x, classes))
+    agree(f, x, classes, compiled=step)
+    with pytest.raises(sluice.CheckError, match="class must not be negative"):
+        step(x, classes.clamp(min=-1))
+
+
 def test_an_argument_of_a_missing_type_is_refused():
     with pytest.raises(sluice.TraceError, match="arguments of int16, such as 'y'"):
         sluice.from_torch(lambda x, y: (x + 1, y), (torch.ones(2), torch.ones(2).short()))
