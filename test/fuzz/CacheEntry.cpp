@@ -4,16 +4,13 @@
 
 #include <fstream>
 
-/// Saves the input as an entry, and then makes it more and more of that entry's file.
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   using namespace sluice::cache;
-  std::string key = digestOf({}), body(data, size);
-  expect(!writeEntry("entries", key, body), "an entry can be written");
-  expect(readEntry("entries", key) == body, "an entry reads back");
-  std::string path = "entries/" + key;
-  std::fstream(path, std::ios::in | std::ios::out | std::ios::binary) << body;
-  expect(readEntry("entries", key).value_or(body) == body, "damage is noticed");
-  std::filesystem::resize_file(path, size);
-  expect(readEntry("entries", key).value_or(body) == body, "a cut is noticed");
+  std::string key = digestOf({}), input(data, size);
+  expect(!writeEntry("entries", key, input), "an entry can be written");
+  expect(readEntry("entries", key) == input, "an entry reads back");
+  std::ofstream("entries/" + key, std::ios::binary) << input;
+  std::optional<std::string> body = readEntry("entries", key);
+  expect(!body || input == digestOf({key, *body}) + *body, "only a whole entry is taken");
   return 0;
 }

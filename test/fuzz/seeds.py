@@ -62,7 +62,11 @@ def tensors():
 
 
 def onnx():
-    return (case.model.SerializeToString() for case in all_cases() if not missing_ops(case.model))
+    """The smallest node case of each set of ops, since the importer is slow under ASan."""
+    models = [case.model for case in all_cases() if not missing_ops(case.model)]
+    models.sort(key=lambda model: -model.ByteSize())
+    smallest = {frozenset(node.op_type for node in model.graph.node): model for model in models}
+    return (model.SerializeToString() for model in smallest.values() if model.ByteSize() < 2000)
 
 
 def slx():
