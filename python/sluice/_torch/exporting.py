@@ -1,8 +1,8 @@
 """A function or a module as an exported program."""
 
+import contextlib
 import functools
 import inspect
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -38,6 +38,31 @@ class _Function(torch.nn.Module):  # type: ignore[misc]
                     setattr(self, name, owned)
 
 
+@contextlib.contextmanager
+def _assignments_in_place(module: torch.nn.Module) -> Iterator[None]:
+    """Export drops `self.total = self.total + x`. So the new value is copied to the old tensor."""
+    slots = [
+        (owner, name, held)
+        for owner in module.modules()
+        for name, held in {**vars(owner), **owner._buffers}.items()
+        if isinstance(held, torch.Tensor)
+    ]
+
+    def copy_back(module: object, args: object, results: Any) -> Any:
+        pairs = [(old, getattr(owner, name)) for owner, name, old in slots]
+        changes = [(old, new.clone()) for old, new in pairs if new is not old]
+        if changes:
+            results = pytree.tree_map_only(torch.Tensor, torch.clone, results)
+        for old, new in changes:
+            is_alike = old.shape == new.shape and old.dtype == new.dtype
+            torch._check(is_alike, lambda: "a module's tensor must keep its shape and its dtype")
+            old.copy_(new)
+        return results
+
+    with module.register_forward_hook(copy_back) if slots else contextlib.nullcontext():
+        yield
+
+
 def export(function: Any, examples: Sequence[Any] | None, dynamic_shapes: Any) -> ExportedProgram:
     if isinstance(function, ExportedProgram):
         if dynamic_shapes is not None:
@@ -50,13 +75,9 @@ def export(function: Any, examples: Sequence[Any] | None, dynamic_shapes: Any) -
     trace = functools.partial(
         torch.export.export, module, (*examples,), None, dynamic_shapes=dynamic_shapes
     )
-    with torch.no_grad(), attention.without_fast_path(), warnings.catch_warnings():
-        if any(True for _ in module.buffers()):
-            warnings.filterwarnings("error", ".*side effects")
+    with torch.no_grad(), attention.without_fast_path(), _assignments_in_place(module):
         try:
             return trace(strict=True)
-        except Exception as failure:
-            # Dynamo drops an assignment to a buffer, and fails on a parameter that has no owner.
-            if not isinstance(failure, KeyError) and "side effects" not in str(failure):
-                raise
-        return trace(strict=False)
+        except KeyError:
+            # That is how Dynamo's export fails on a parameter that has no owner.
+            return trace(strict=False)

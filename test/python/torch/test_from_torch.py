@@ -80,6 +80,7 @@ def test_a_function_may_use_a_module(agree, device, reach):
     agree(function, torch.randn(2), compiled=step)
 
 
+@pytest.mark.filterwarnings("ignore:.*side effects")
 def test_a_buffer_may_be_assigned_and_autograd_sees_that(device):
     class Summing(torch.nn.Module):
         def __init__(self):
@@ -91,7 +92,7 @@ def test_a_buffer_may_be_assigned_and_autograd_sees_that(device):
             return self.total * 2
 
     model, x = Summing().to(device), torch.ones(2, device=device)
-    step = sluice.from_torch(model, (x,))
+    step = sluice.from_torch(torch.nn.Sequential(model), (x,))
     loss = (model.total * x.clone().requires_grad_()).sum()
     assert [step(x).numpy().tolist() for _ in range(2)] == [[2, 2], [4, 4]]
     assert model.total.tolist() == [2, 2]
