@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,12 +54,13 @@ def test_a_limit_that_cannot_be_met_says_what_needs_how_much(build):
         build(select(ROWS), "--memory-limit", "1000")
 
 
-def test_scratch_that_may_not_fit_is_named():
-    Path("sort.mlir").write_text("""func.func @f(%x: tensor<100000xi64>) -> tensor<?xi64> {
+def test_scratch_that_may_not_fit_is_named(tmp_path):
+    source = tmp_path / "unique.mlir"
+    source.write_text("""func.func @f(%x: tensor<100000xi64>) -> tensor<?xi64> {
       %0 = graph.unique %x : tensor<100000xi64> -> tensor<?xi64>
       return %0 : tensor<?xi64>
     }""")
-    warning = sluice("compile", "sort.mlir", "--memory-limit", "900000").stderr
+    warning = sluice("compile", source, "--emit", "stream", "--memory-limit", "900000").stderr
     assert re.search(r"warning: with the scratch .* up to \d{7} bytes .* limit is 900000", warning)
     assert re.search(r"2:12: note: up to \d{7} bytes are needed here", warning)
 
