@@ -19,8 +19,8 @@ using segment_sums::noSegment;
 
 constexpr int threads = 128;
 constexpr int warps = threads / warpLanes;
-constexpr int blocksPerMultiprocessor = 6;
-constexpr int items = 7;
+constexpr int blocksPerMultiprocessor = 4;
+constexpr int items = 11;
 constexpr int tileSize = items * warpLanes;
 static_assert(vector_shares::leastSize + warpLanes <= tileSize, "the least share takes one tile");
 
@@ -201,6 +201,15 @@ __global__ void __launch_bounds__(threads, blocksPerMultiprocessor)
     checks.checkOffset(matrix.offsets, 0, shape.rows, shape.entries);
 }
 
+/// A fixed width leaves far less code than `addCarries` has.
+template <typename T>
+__global__ void __launch_bounds__(segment_sums::threads)
+    finishRows(Carries<Widened<T>> carries, Extent width, T *result) {
+  awaitTurn();
+  if (width.live() > 0)
+    carries.addTo(result, 1);
+}
+
 template <typename T>
 Carries<Widened<T>> carve(ScratchCarver &carver, ProductShape<int64_t> capacities,
                           const Chip &chip) {
@@ -218,8 +227,8 @@ void recordFor(const Operands &operands, const Chip &chip, Recorder &recorder) {
   T *result = operands.writes[0].as<T>();
   recorder.launch(sumRows<T, Index>, {unsigned(ceilDiv(carries.parts, warps)), threads}, matrix,
                   carries, result, Checks(operands));
-  recorder.launch(segment_sums::addCarries<T>, carries.addingGeometry(1, chip), carries,
-                  matrix.shape.width, result);
+  recorder.launch(finishRows<T>, carries.addingGeometry(1, chip), carries, matrix.shape.width,
+                  result);
 }
 
 } // namespace

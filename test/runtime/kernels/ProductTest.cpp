@@ -262,7 +262,7 @@ TEST_P(Dot, SegmentsThatEndWithTheirTiles) {
 
 TEST_P(Dot, RowsOfEachLengthTimesAVector) {
   std::vector<int64_t> lengths;
-  for (int64_t length : {0, 1, 2, 6, 7, 8, 31, 32, 33, 223, 224, 225})
+  for (int64_t length : {0, 1, 2, 10, 11, 12, 31, 32, 33, 351, 352, 353})
     lengths.insert(lengths.end(), 70, length);
   check(exactProblem<float>(Form::Plain, withRows(lengths, 300), 1));
   check<double, int32_t>(exactProblem<double>(Form::Plain, withRows(lengths, 300), 1));
