@@ -68,7 +68,7 @@ mlir::LogicalResult generateGpuCode(mlir::Location plan, Kernels kernels, unsign
   auto gpu = std::make_unique<format::GpuCodeT>();
   gpu->architecture = architecture;
   Machine machine{"nvptx64-nvidia-cuda", "sm_" + std::to_string(isHopper ? hopper : ampere),
-                  "+ptx86", llvm::CodeGenFileType::AssemblyFile};
+                  "+ptx80", llvm::CodeGenFileType::AssemblyFile};
   gpu->ptx = machine.compile(*code);
   if (llvm::Error error = assemble(gpu->ptx, architecture).moveInto(gpu->cubin))
     return mlir::emitError(plan, llvm::toString(std::move(error)));

@@ -101,11 +101,6 @@ void unrollPlainTotals(stream::ForEachOp nest) {
   }
 }
 
-unsigned knob(const char *name, unsigned usual) {
-  const char *text = std::getenv(name);
-  return text ? std::atoi(text) : usual;
-}
-
 /// Whether the nest waits for an index before it can load, and does little else.
 bool isLightGather(stream::ForEachOp nest) {
   constexpr size_t mostOps = 24;
@@ -167,8 +162,7 @@ public:
                          tiles->emit(thread, [&] { emitFlat(thread, 1, 1, divisibility); });
                        });
     // A count on the device gets only the blocks that are resident at once.
-    unsigned together =
-        !record.exact_rows && isLightGather(kernel.nest()) ? knob("C_FLAT", turns) : 1;
+    unsigned together = !record.exact_rows && isLightGather(kernel.nest()) ? turns : 1;
     auto addVariant = [&](StringRef name, unsigned lanes, bool mayAssume) {
       return add(name, {.elements = lanes, .aligned = lanes > 1, .mayAssume = mayAssume},
                  [&](GpuThread &thread, Divisibility &divisibility) {
@@ -195,8 +189,8 @@ public:
     if (width > 1 && !isServed)
       addLooped("ragged", {.elements = turns * width}, turns, std::nullopt);
     if (hasClusters)
-      addLooped("clustered", {.elements = 4 * width, .rowBlocks = clusterBlocks},
-                knob("C_CLUSTER", clusterTurns), cached);
+      addLooped("clustered", {.elements = clusterTurns * width, .rowBlocks = clusterBlocks},
+                clusterTurns, cached);
     if (record.gpu_variants.empty() || needsSomething(*record.gpu_variants.back()))
       add("scalar", {.elements = tiny ? 1 : scalarTurns, .rowThreads = format::maxRowThreads},
           [&](GpuThread &thread, Divisibility &) { emitLoopedRows(thread, 1, 1); });
@@ -243,7 +237,6 @@ private:
 
   /// These two return whether the variant serves all aligned buffers.
   bool addSinglePass(Value length) {
-    unsigned turns = knob("C_PASS", 2);
     Needs needs{.elements = turns * width,
                 .rowThreads = format::maxRowThreads,
                 .aligned = true,

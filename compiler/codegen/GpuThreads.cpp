@@ -181,9 +181,9 @@ Values GpuThread::reduceAcrossWarps(scf::ParallelOp loop, Values parts, ValueRan
 
 /// Each block leaves its totals in its shared memory, where the others read them.
 Values GpuThread::reduceAcrossCluster(scf::ParallelOp loop, Values parts) {
-  // A plain arrival would fence all of the GPU's memory, and so halve the kernel's speed.
+  // A relaxed arrival would spare a costly fence, but does not wait for the loads before it.
   auto meet = [&] {
-    NVVM::ClusterArriveRelaxedOp::create(builder, UnitAttr());
+    NVVM::ClusterArriveOp::create(builder, UnitAttr());
     NVVM::ClusterWaitOp::create(builder, UnitAttr());
   };
   Values words = llvm::map_to_vector(parts, [&](Value) { return allocateShared(wordBytes); });
@@ -191,7 +191,6 @@ Values GpuThread::reduceAcrossCluster(scf::ParallelOp loop, Values parts) {
     for (auto [part, address] : llvm::zip_equal(parts, words))
       storeTo(builder, address, part);
   });
-  NVVM::FenceSyncRestrictOp::create(builder, NVVM::MemOrderKind::RELEASE);
   meet();
   for (auto [part, address] : llvm::zip_equal(parts, words)) {
     Value theirs =
@@ -199,10 +198,10 @@ Values GpuThread::reduceAcrossCluster(scf::ParallelOp loop, Values parts) {
                              address, mask(narrow(x), clusterSize - 1));
     part = loadFrom(builder, theirs, part.getType());
   }
+  // No block may end, or start another row, while its words are being read.
+  meet();
   for (int32_t distance = 1; std::cmp_less(distance, clusterSize); distance *= 2)
     parts = exchangeAndCombine(loop, parts, distance);
-  // No block may end, or start another row, until its words have been read.
-  meet();
   return parts;
 }
 

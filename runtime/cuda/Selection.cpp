@@ -3,7 +3,6 @@
 #include "runtime/support/Error.h"
 
 #include <bit>
-#include <cstdlib>
 #include <optional>
 
 namespace sluice::runtime::cuda {
@@ -14,22 +13,15 @@ int64_t groupsOf(int64_t size, int64_t count) { return count < 1 ? 0 : (count - 
 
 /// A large GPU holds about this many.
 constexpr int64_t manyThreads = 1 << 18;
-int64_t knob(const char *name, int64_t usual) {
-  const char *text = std::getenv(name);
-  return text ? std::atoll(text) : usual;
-}
-#define mostRounds knob("R_MOST", 4)
+constexpr int64_t mostRounds = 4;
 /// With the most, 1,024 threads fill a multiprocessor's shared memory.
-#define mostCachedRounds knob("R_ROUNDS", 7)
-#define leastCachedRounds knob("R_LEAST", 2)
+constexpr int64_t leastCachedRounds = 2, mostCachedRounds = 7;
 /// So many threads move a whole line of the cache at once.
 constexpr int64_t lineThreads = 8;
 /// Enough to hide what starting a block costs. Rows in registers or staged have more to set up.
-#define elementsPerBlock knob("R_BLOCK", 8192)
-#define elementsPerSinglePassBlock knob("R_PASS", 32768)
-#define clusterBlockThreads knob("R_CT", 256)
+constexpr int64_t elementsPerBlock = 8192, elementsPerSinglePassBlock = 32768;
 /// With a block each, these would leave much of a large GPU idle.
-#define fewRows knob("R_FEW", 64)
+constexpr int64_t fewRows = 64;
 
 struct Work {
   int64_t rows, rowLength;
@@ -39,10 +31,11 @@ struct Work {
 /// the row's ends and totals cost.
 unsigned threadsForRow(const format::GpuVariantT &variant, Work work) {
   int64_t shares = groupsOf(variant.elements_per_thread, work.rowLength), rounds = 1;
+  // Clusters pack badly, so they aim to fill only a quarter of the GPU at once.
   if (variant.row_blocks > 1)
-    return std::bit_floor(static_cast<unsigned>(std::clamp<int64_t>(
-        manyThreads / 4 / variant.row_blocks / std::max<int64_t>(work.rows, 1),
-        clusterBlockThreads, format::maxRowThreads)));
+    return std::bit_floor(static_cast<unsigned>(
+        std::clamp<int64_t>(manyThreads / 4 / variant.row_blocks / std::max<int64_t>(work.rows, 1),
+                            format::blockThreads, format::maxRowThreads)));
   int64_t most = variant.cached_bytes > 0
                      ? std::clamp(shares / lineThreads, leastCachedRounds, mostCachedRounds)
                      : mostRounds;
@@ -99,7 +92,7 @@ bool isPreferred(const format::KernelT &kernel, const format::GpuVariantT &varia
   if (variant.row_blocks > 1)
     return work.rows <= fewRows && work.rowLength >= format::leastClusteredRow;
   return variant.cached_bytes > 0 && kernel.exact_rows &&
-         work.rowLength >= knob("R_CACHE", format::leastCachedRow) &&
+         work.rowLength >= format::leastCachedRow &&
          work.rows >= groupsOf(work.rowLength, format::leastCachedElements);
 }
 
