@@ -97,6 +97,7 @@ def test_one_error_lists_all_missing_ops(refusal):
         ("(float[] x) => (y) { y = Abs(x) }", "must declare its element type and its rank"),
         ("(float[2] x, int64[R] s) => (y) { y = Reshape(x, s) }", "must have a fixed length"),
         ("(float[5] x) => (a, b) { a, b = Split<split = [2, 2]>(x) }", "must add up"),
+        ("(float[2, 0] x, int64[44] a) => (y) { y = ReduceL1(x, a) }", "cannot reduce 44 axes"),
         (f"(float[{'1, ' * 32}1] x) => (y) {{ y = Abs(x) }}", "at most 32 axes, got 33"),
         (
             """(float[2] x, bool c) => (y) { r = If(c) <then_branch = t () => (a) { a = Abs(x) },

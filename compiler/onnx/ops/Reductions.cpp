@@ -54,6 +54,8 @@ struct Recipe {
 
 Integers axesToReduce(Node &node) {
   Integers axes = node.list("axes", 1).value_or(Integers());
+  if (std::ssize(axes) > node.input(0).rank())
+    fail("cannot reduce {} axes of {}", axes.size(), node.input(0).value);
   if (node.flag("noop_with_empty_axes") || !axes.empty())
     return axes;
   Axes all = firstAxes(node.input(0).rank());
