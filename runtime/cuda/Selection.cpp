@@ -63,7 +63,8 @@ SelectedVariant shapeVariant(const format::KernelT &kernel, size_t index, Work w
     columns = groupsOf(int64_t{variant.row_blocks} * format::cacheGranule, columns) *
               format::cacheGranule;
   int64_t elements = rowsAtOnce * columns;
-  if (kernel.exact_rows)
+  // Few of the widest blocks fit at once, so a multiprocessor would idle while one is replaced.
+  if (kernel.exact_rows && (shape.blockX < format::maxRowThreads || variant.cached_bytes > 0))
     shape.busyBlocks =
         shape.blocks /
         groupsOf(elements, variant.single_pass ? elementsPerSinglePassBlock : elementsPerBlock);
