@@ -1,5 +1,6 @@
 #include "passes/idioms/Matching.h"
 
+#include "dialects/graph/ops/Conversion.h"
 #include "dialects/graph/ops/Embedding.h"
 #include "dialects/graph/ops/Indexing.h"
 #include "dialects/graph/ops/Sorting.h"
@@ -72,7 +73,7 @@ bool equalsIndex(Value value, Value index) {
   Operation *op = value.getDefiningOp();
   if (!op || !(value.getType().isIndex() || value.getType().isSignlessInteger(64)))
     return value == index;
-  if (isa<arith::IndexCastOp>(op) || op->getName().getStringRef() == "graph.convert")
+  if (isa<arith::IndexCastOp, graph::ConvertOp>(op))
     return equalsIndex(op->getOperand(0), index);
   if (!isa<arith::AddIOp, arith::MulIOp>(op))
     return false;
