@@ -8,7 +8,8 @@ using namespace scratch_bound;
 /// A bit for each element, and a count for each warp and block, unless one kernel takes them all.
 Bytes bound(const ScratchQuery &query) {
   Bytes size = capacity(query, 0);
-  return size * byteWidth(query.readTypes[0]) <= 1 << 17 ? 0 : size / 8 + blocks(size, 2048, 2) * 68;
+  return size * byteWidth(query.readTypes[0]) <= 1 << 17 ? 0
+                                                         : size / 8 + blocks(size, 2048, 2) * 68;
 }
 
 // (mask[n]) -> (points[n, axes], count); extents n, axes, and the sizes of the last three axes from
