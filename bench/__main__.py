@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bench.cases import WORKLOADS
 from bench.chart import chart
-from bench.figures import PEERS, Figures, Findings
+from bench.figures import PEERS, Figures, Findings, problem_of
 from bench.plan import create_measurer, row_jobs, sweep_job
 from bench.report import report
 from bench.workers import Worker, started_workers
@@ -47,7 +47,7 @@ def measure(arguments: argparse.Namespace) -> Figures:
         for (case, task), finding in worker.findings(arguments.patience):
             cases.setdefault(case.name, {})[task] = finding
             outcome = f"{finding['us']:,.1f} us" if "us" in finding else ""
-            problem = finding.get("failure") or finding.get("mismatch", "")
+            problem = problem_of(finding)
             line = f"[{time.monotonic() - started:4.0f} s] {case.name}: {task} {outcome} {problem}"
             print(line.rstrip(), file=sys.stderr, flush=True)
             if arguments.json:

@@ -47,6 +47,15 @@ class Finding(TypedDict, total=False):
     kernels: list[Kernel]
 
 
+def problem_of(finding: Finding) -> str:
+    """Empty if there is none."""
+    return finding.get("failure") or finding.get("mismatch", "")
+
+
+def mismatch_of(error: AssertionError) -> str:
+    return " ".join(str(error).split())[:300] or "an assertion failed"
+
+
 # By task: a key of PEERS, VARIANTS or IMPORTS, "traffic", "memory", "kernels" or
 # "imported_kernels".
 Findings: TypeAlias = dict[str, Finding]

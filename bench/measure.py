@@ -10,7 +10,7 @@ import torch
 from bench import sluice_runners, torch_runners
 from bench.agreement import CHECKS
 from bench.cases import Case
-from bench.figures import IMPORTS, PEERS, Finding
+from bench.figures import IMPORTS, PEERS, Finding, mismatch_of
 from bench.inputs import INPUT_SETS, Tensors, input_sets
 from bench.kernel_times import kernel_times
 from bench.runner import Runner
@@ -55,7 +55,7 @@ def _check_and_time(name: str, case: Case, sets: list[Tensors]) -> Finding:
         for index, inputs in enumerate(sets[:INPUT_SETS]):
             CHECKS[case.step](functools.partial(runner.run, index), inputs, slack)
     except AssertionError as error:
-        finding["mismatch"] = " ".join(str(error).split())[:300] or "an assertion failed"
+        finding["mismatch"] = mismatch_of(error)
     # Where sizes differ, a median would hide the few that are slow.
     average = statistics.fmean if case.batch_changes else statistics.median
     finding["us"] = average(sample_microseconds(runner.calls, steps=TIMED_STEPS))

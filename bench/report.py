@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from bench.cases import SWEEP, TENFOLD
 from bench.comparison import mean_speed_up, memory_allowance, speed_up, time_of, without_detect
-from bench.figures import IMPORTS, PEERS, VARIANTS, Figures, Findings, Machine
+from bench.figures import IMPORTS, PEERS, VARIANTS, Figures, Findings, Machine, problem_of
 from bench.markdown import table
 from bench.traffic import floor_microseconds
 
@@ -198,7 +198,7 @@ def _growth(rows: Rows) -> str:
 def _problems(rows: Rows) -> Iterator[str]:
     for name, findings in rows.items():
         for task, finding in findings.items():
-            if problem := finding.get("failure") or finding.get("mismatch"):
+            if problem := problem_of(finding):
                 yield f"- {name}, {task}: `{problem.replace('`', '')}`"
 
 

@@ -5,15 +5,11 @@ import os
 import sys
 
 from bench import markdown
-from bench.figures import Finding, Findings
+from bench.figures import Finding, Findings, problem_of
 from bench.models.rows import OURS, PEERS, ROWS, create_measurer
 from bench.workers import started_workers
 
 PATIENCE_SECONDS = 120
-
-
-def _problem(finding: Finding) -> str:
-    return finding.get("failure") or finding.get("mismatch", "")
 
 
 def _time(finding: Finding) -> str:
@@ -57,11 +53,11 @@ def main() -> int:
             for (case, task), finding in worker.findings(PATIENCE_SECONDS):
                 rows.setdefault(case.name, {})[task] = finding
                 outcome = "" if task == "kernels" else _time(finding)
-                print(f"{case.name}: {task} {outcome} {_problem(finding)}", file=sys.stderr)
+                print(f"{case.name}: {task} {outcome} {problem_of(finding)}", file=sys.stderr)
                 for kernel in finding.get("kernels", []):
                     print(f"{kernel['start_us']:10.1f} {kernel['us']:8.1f}  {kernel['name']}")
     print(table(rows))
-    return int(any(_problem(findings[task]) for findings in rows.values() for task in OURS))
+    return int(any(problem_of(findings[task]) for findings in rows.values() for task in OURS))
 
 
 if __name__ == "__main__":

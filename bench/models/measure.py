@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 import sluice
 from bench.cases import Case
-from bench.figures import Finding
+from bench.figures import Finding, mismatch_of
 from bench.inputs import DEVICE, INPUT_SETS, Tensors
 from bench.kernel_times import kernel_times
 from bench.models.rows import DLRM_LAYERS
@@ -93,7 +93,7 @@ class Measurer:
             for call, inputs in zip(self._calls[task], sets, strict=True):
                 check(torch.from_dlpack(call()), exact_model, inputs)
         except AssertionError as error:
-            finding["mismatch"] = " ".join(str(error).split())[:300]
+            finding["mismatch"] = mismatch_of(error)
         return finding
 
     def verify(self) -> None:
