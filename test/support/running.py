@@ -62,8 +62,10 @@ def window(array, offset, shape):
 class Context:
     """A compiled program on "cpu" or "cuda". An `adversary` seeds the CPU's adversarial mode."""
 
-    def __init__(self, content, device="cpu", graphs=True, adversary=0):
-        self.program = sluice.Program(content, graphs=graphs, _adversary_seed=adversary)
+    def __init__(self, content, device="cpu", graphs=True, adversary=0, callbacks=None):
+        self.program = sluice.Program(
+            content, graphs=graphs, callbacks=callbacks, _adversary_seed=adversary
+        )
         self.device = device
 
     def run(self, *arguments):
