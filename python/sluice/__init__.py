@@ -17,15 +17,15 @@ from sluice._holders import Csr, RowSparse
 from sluice._native import Array, BoundCall, cuda_device_count
 from sluice._native import version as __version__
 from sluice._program import Parameter, Program, load
-from sluice.tracing.control import cond, fori_loop, while_loop
-from sluice.tracing.functions.creation import arange, asarray, assume_bound, full, ones, zeros
-from sluice.tracing.functions.selection import index_array, nonzero, scatter
-from sluice.tracing.functions.sorting import argsort, sort, topk, unique
-from sluice.tracing.functions.views import view_as_complex, view_as_real
-from sluice.tracing.host import callback, placement, transfer
-from sluice.tracing.jit import Jitted, jit
-from sluice.tracing.trace import TraceError
-from sluice.tracing.tracer import Tracer
+from sluice._tracing.control import cond, fori_loop, while_loop
+from sluice._tracing.functions.creation import arange, asarray, assume_bound, full, ones, zeros
+from sluice._tracing.functions.selection import index_array, nonzero, scatter
+from sluice._tracing.functions.sorting import argsort, sort, topk, unique
+from sluice._tracing.functions.views import view_as_complex, view_as_real
+from sluice._tracing.host import callback, placement, transfer
+from sluice._tracing.jit import Jitted, jit
+from sluice._tracing.trace import TraceError
+from sluice._tracing.tracer import Tracer
 
 __all__ = [
     "ArgumentError",

@@ -4,11 +4,11 @@ where it lives. See docs/key-value-store.md."""
 from collections.abc import Callable
 
 from sluice._native.builder import Value
-from sluice.tracing.cells import Cell, state_of
-from sluice.tracing.operands import Operand, array_of
-from sluice.tracing.regions import Regions
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.cells import Cell, state_of
+from sluice._tracing.operands import Operand, array_of
+from sluice._tracing.regions import Regions
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import Tracer, wrap
 
 __all__ = ["init", "pull", "push", "row_sparse_pull"]
 

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from sluice.tracing.cells import target_of
-from sluice.tracing.operands import Operand, Size, array_of, maybe, maybe_size, size_of, value_of
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.cells import target_of
+from sluice._tracing.operands import Operand, Size, array_of, maybe, maybe_size, size_of, value_of
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import Tracer, wrap
 
 __all__ = [
     "boolean_mask_grad",

@@ -3,9 +3,9 @@ rows of a row-sparse gradient. See docs/ops.md for each op."""
 
 from typing import Any
 
-from sluice.tracing.cells import state_of
-from sluice.tracing.operands import Operand, array_of, maybe, value_of
-from sluice.tracing.trace import error, graph
+from sluice._tracing.cells import state_of
+from sluice._tracing.operands import Operand, array_of, maybe, value_of
+from sluice._tracing.trace import error, graph
 
 __all__ = ["adamw", "sgd"]
 

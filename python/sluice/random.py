@@ -7,8 +7,8 @@ same generator gives the same numbers on every device. See docs/ops.md for each 
 import numpy as np
 
 from sluice._native.builder import Value
-from sluice.tracing.cells import state_of
-from sluice.tracing.operands import (
+from sluice._tracing.cells import state_of
+from sluice._tracing.operands import (
     DTypeLike,
     Operand,
     Shape,
@@ -21,8 +21,8 @@ from sluice.tracing.operands import (
     size_of,
     value_of,
 )
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, wrap
 
 __all__ = ["bernoulli", "multinomial", "normal", "uniform"]
 

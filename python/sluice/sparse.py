@@ -1,8 +1,8 @@
 """Row-sparse and CSR arrays, inside `sluice.jit`. See docs/ops.md for each op."""
 
-from sluice.tracing.operands import Operand, Shape, array_of, shape_of
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.operands import Operand, Shape, array_of, shape_of
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, wrap
 
 __all__ = [
     "add_n",

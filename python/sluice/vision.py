@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from sluice.tracing.operands import Operand, Size, array_of, maybe, maybe_size, value_of
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.operands import Operand, Size, array_of, maybe, maybe_size, value_of
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import Tracer, wrap
 
 __all__ = ["nms", "proposal"]
 

@@ -20,7 +20,7 @@ from sluice._torch.segments import Segment, partition
 from sluice._torch.signature import Signature
 from sluice._torch.translator import problem_with
 from sluice._torch.writer import Writer
-from sluice.tracing.trace import TraceError
+from sluice._tracing.trace import TraceError
 
 _MUTATIONS = (
     OutputKind.BUFFER_MUTATION,

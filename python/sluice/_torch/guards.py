@@ -10,9 +10,9 @@ from torch.utils._sympy.interp import sympy_interp
 from torch.utils._sympy.reference import PythonReferenceAnalysis
 
 from sluice._torch.nodes import fake, is_tensor, static_size
-from sluice.tracing.operands import value_of
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import Tracer, weak
+from sluice._tracing.operands import value_of
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import Tracer, weak
 
 # PyTorch traces as if no dynamic size were 0 or 1, and lets an exported program take those too.
 _LEAST_TRACED = 2

@@ -10,7 +10,7 @@ import torch
 from torch._ops import OperatorBase, OpOverload
 from torch.fx import GraphModule, Node
 
-from sluice.tracing.trace import Location
+from sluice._tracing.trace import Location
 
 UNKNOWN = Location("<unknown>", 1, 1)
 

@@ -10,7 +10,7 @@ from torch.fx import Node
 
 from sluice._native.builder import Value
 from sluice._torch.nodes import dtype_name, fake
-from sluice.tracing.trace import graph
+from sluice._tracing.trace import graph
 
 # A tensor, a size that is known only at run time, or a Python number.
 Operand: TypeAlias = Value | complex

@@ -11,9 +11,9 @@ import torch
 from sluice._native.builder import Value
 from sluice._torch.nodes import fake
 from sluice._torch.rules import Op, cast, rule, value
-from sluice.tracing.operands import kind_of, sizes, value_of
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import weak
+from sluice._tracing.operands import kind_of, sizes, value_of
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import weak
 
 
 def _python(function: Callable[..., Any]) -> Callable[..., Value]:

@@ -27,7 +27,7 @@ from sluice._torch.nodes import (
 )
 from sluice._torch.ops.assertions import ASSERTIONS
 from sluice._torch.translator import RefusedError, lacks
-from sluice.tracing.trace import Location
+from sluice._tracing.trace import Location
 
 aten = torch.ops.aten
 

@@ -26,11 +26,11 @@ from sluice._torch.nodes import (
 )
 from sluice._torch.ops.views import alias, undo_by_position
 from sluice._torch.rules import Op, Rule, UnsupportedError, cast, rule_for, value
-from sluice.tracing import control
-from sluice.tracing.cells import Cell, View
-from sluice.tracing.operands import DYNAMIC, sizes, value_of
-from sluice.tracing.trace import TraceError, current, graph
-from sluice.tracing.tracer import Tracer, weak
+from sluice._tracing import control
+from sluice._tracing.cells import Cell, View
+from sluice._tracing.operands import DYNAMIC, sizes, value_of
+from sluice._tracing.trace import TraceError, current, graph
+from sluice._tracing.tracer import Tracer, weak
 
 DTYPES = {
     *(torch.bool, torch.int8, torch.uint8, torch.int32, torch.int64),

@@ -12,11 +12,11 @@ from sluice._torch.layouts import inverse
 from sluice._torch.nodes import UNKNOWN, dtype_name, fake, location_of, static_size, written_roots
 from sluice._torch.rules import value
 from sluice._torch.translator import Translator, constant
-from sluice.tracing.cells import Cell
-from sluice.tracing.host import HOST
-from sluice.tracing.operands import DYNAMIC, strong
-from sluice.tracing.staging import unique_name
-from sluice.tracing.trace import Trace, active, graph
+from sluice._tracing.cells import Cell
+from sluice._tracing.host import HOST
+from sluice._tracing.operands import DYNAMIC, strong
+from sluice._tracing.staging import unique_name
+from sluice._tracing.trace import Trace, active, graph
 
 _NUMBERS = {
     "bool": (bool, torch.SymBool),

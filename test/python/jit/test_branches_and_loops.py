@@ -1,7 +1,7 @@
 import numpy as np
 
 import sluice
-from sluice.tracing.trace import active
+from sluice._tracing.trace import active
 from support.tracing import check
 
 

@@ -94,7 +94,7 @@ def test_python_values_of_sizes_and_ints_get_their_own_programs():
 
 
 def test_many_programs_for_sizes_earn_a_warning(monkeypatch):
-    monkeypatch.setattr("sluice.tracing.jit._MANY", 2)
+    monkeypatch.setattr("sluice._tracing.jit._MANY", 2)
     jitted = sluice.jit(lambda x: len(x))
     assert int(jitted(X)) == 6
     with pytest.warns(UserWarning, match=r"test_decorator.py:\d+:\d+: this needs a size"):

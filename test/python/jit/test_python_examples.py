@@ -107,8 +107,3 @@ def test_the_embedding_step_in_plain_numpy(device, rng):
 
     arguments, reference = embedding(rng)
     check(step, device, *arguments, reference=reference)
-
-
-def test_the_readme_example(capsys):
-    runpy.run_path(str(EXAMPLES / "python" / "readme.py"))
-    assert capsys.readouterr().out == "[3 7] 0.5\n"

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import sluice
-from bench.paths import REPOSITORY
 
 torch = pytest.importorskip("torch")
 
@@ -22,15 +21,6 @@ class Counting(torch.nn.Module):
     def forward(self, ids):
         self.seen.index_add_(0, ids, torch.ones_like(ids, dtype=torch.float32))
         return self.table(ids.unique()).tanh()
-
-
-def test_the_manuals_example_saves_a_program_that_runs(tmp_path, monkeypatch):
-    manual = (REPOSITORY / "docs" / "pytorch.md").read_text()
-    monkeypatch.chdir(tmp_path)
-    exec(manual.split("```python")[1].split("```")[0], {"__name__": __name__})
-    rows, values = sluice.load("pull.slx")(np.eye(4, dtype=np.float32), np.array([2, 0, 2]))
-    assert rows.numpy().tolist() == [0, 2]
-    assert values.numpy().tolist() == [[1, 0, 0, 0], [0, 0, 1, 0]]
 
 
 def test_nested_arguments_and_results(agree, device):

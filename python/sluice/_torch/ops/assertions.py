@@ -12,7 +12,7 @@ from torch.utils import _pytree as pytree
 from sluice._torch.nodes import fake, name_of, static_size
 from sluice._torch.rules import Op, Operand, Size, cast, rule
 from sluice._torch.scalars import FUNCTIONS
-from sluice.tracing.trace import graph
+from sluice._tracing.trace import graph
 
 aten = torch.ops.aten
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from sluice._native.builder import Value
 from sluice._torch.rules import Op, Operand, Size, UnsupportedError, cast, rule, value
-from sluice.tracing.functions.joining import tile
-from sluice.tracing.operands import sizes, value_of
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import weak, wrap
+from sluice._tracing.functions.joining import tile
+from sluice._tracing.operands import sizes, value_of
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import weak, wrap
 
 
 @rule("full")

@@ -7,10 +7,10 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from sluice._native.builder import Value
 from sluice._torch.rules import Op, Size, cast, ranked, rule, value
-from sluice.tracing.indexing import Key
-from sluice.tracing.operands import axis_in, flat, sizes
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import wrap
+from sluice._tracing.indexing import Key
+from sluice._tracing.operands import axis_in, flat, sizes
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import wrap
 
 
 def key_of(x: Value, indices: Sequence[Value | None]) -> Key:

@@ -9,9 +9,9 @@ from sluice._native.builder import Value
 from sluice._torch.nodes import fake, written_roots
 from sluice._torch.ops.pointwise import scaled
 from sluice._torch.rules import Op, UnsupportedError, cast, ranked, rule, value, widened
-from sluice.tracing.operands import value_of
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import wrap
+from sluice._tracing.operands import value_of
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import wrap
 
 # By PyTorch's code.
 POOLINGS = ("sum", "mean", "max")

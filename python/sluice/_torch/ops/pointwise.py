@@ -2,10 +2,10 @@
 
 from sluice._native.builder import Value
 from sluice._torch.rules import Op, Operand, UnsupportedError, cast, rule, value, widened
-from sluice.tracing.functions.arithmetic import round_
-from sluice.tracing.operands import kind_of, value_of
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import wrap
+from sluice._tracing.functions.arithmetic import round_
+from sluice._tracing.operands import kind_of, value_of
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import wrap
 
 # Each pairs PyTorch's names with the builder's.
 _UNARY = {

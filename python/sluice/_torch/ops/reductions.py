@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 from sluice._native.builder import Value
 from sluice._torch.rules import Op, cast, ranked, rule
-from sluice.tracing.functions.reductions import var
-from sluice.tracing.operands import value_of
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import wrap
+from sluice._tracing.functions.reductions import var
+from sluice._tracing.operands import value_of
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import wrap
 
 _Axes: TypeAlias = int | Sequence[int] | None
 

@@ -2,13 +2,13 @@
 
 from sluice._native.builder import Value
 from sluice._torch.rules import Op, Operand, Size, UnsupportedError, cast, ranked, rule, value
-from sluice.tracing.functions.creation import arange, full
-from sluice.tracing.functions.joining import append, roll
-from sluice.tracing.functions.selection import flatnonzero
-from sluice.tracing.functions.sorting import bincount, isin
-from sluice.tracing.operands import flat, sizes, value_of
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import weak, wrap
+from sluice._tracing.functions.creation import arange, full
+from sluice._tracing.functions.joining import append, roll
+from sluice._tracing.functions.selection import flatnonzero
+from sluice._tracing.functions.sorting import bincount, isin
+from sluice._tracing.operands import flat, sizes, value_of
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import weak, wrap
 
 
 @rule("sort")

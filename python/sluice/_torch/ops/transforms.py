@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sluice._native.builder import Value
 from sluice._torch.rules import Op, Size, rule, value
-from sluice.tracing.trace import graph
+from sluice._tracing.trace import graph
 
 # By PyTorch's code: unscaled, over the root of the length, and over the length.
 _FORWARD_NORMS = ("backward", "ortho", "forward")

@@ -6,8 +6,8 @@ from sluice._native.builder import Value
 from sluice._torch.ops.indexing import broadcast_together, cut_to, key_of
 from sluice._torch.ops.pointwise import scaled
 from sluice._torch.rules import Op, Operand, UnsupportedError, cast, ranked, rule, value
-from sluice.tracing.operands import flat, kind_of, sizes
-from sluice.tracing.trace import graph
+from sluice._tracing.operands import flat, kind_of, sizes
+from sluice._tracing.trace import graph
 
 _KINDS = {None: "set", "add": "add", "sum": "add", "mean": "add", "amax": "max", "amin": "min"}
 

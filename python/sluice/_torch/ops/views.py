@@ -7,10 +7,10 @@ from sluice._native.builder import Value
 from sluice._torch.layouts import inverse
 from sluice._torch.nodes import fake, static_size
 from sluice._torch.rules import Op, Size, UnsupportedError, rule, value
-from sluice.tracing.indexing import Key
-from sluice.tracing.operands import axis_in, flat, sizes
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import weak
+from sluice._tracing.indexing import Key
+from sluice._tracing.operands import axis_in, flat, sizes
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import weak
 
 # PyTorch's end of a slice that has none.
 _NO_END = 2**63 - 1

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sluice.tracing.dispatch import implements
-from sluice.tracing.functions.creation import asarray, full
-from sluice.tracing.operands import (
+from sluice._tracing.dispatch import implements
+from sluice._tracing.functions.creation import asarray, full
+from sluice._tracing.operands import (
     Operand,
     Size,
     array_of,
@@ -17,8 +17,8 @@ from sluice.tracing.operands import (
     sizes,
     value_of,
 )
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, wrap
 
 
 def _add_sort(function: Any) -> Any:

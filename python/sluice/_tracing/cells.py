@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from sluice._native.builder import Value
-from sluice.tracing.trace import Unknowns, active, current, error, graph
+from sluice._tracing.trace import Unknowns, active, current, error, graph
 
 # Takes a dense value and gives the new one, or takes a state, changes it and gives it back.
 Change: TypeAlias = Callable[[Value], Value]

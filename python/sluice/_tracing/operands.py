@@ -8,8 +8,8 @@ import numpy as np
 
 from sluice._holders import Csr, RowSparse
 from sluice._native.builder import Value
-from sluice.tracing.cells import Traced, cell_of
-from sluice.tracing.trace import current, error, graph
+from sluice._tracing.cells import Traced, cell_of
+from sluice._tracing.trace import current, error, graph
 
 # A traced array, a NumPy or SciPy array, a number, or nested lists of those.
 Operand: TypeAlias = Any

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 
 from sluice._native.builder import Value, binary_ops, result_type, unary_ops
-from sluice.tracing.cells import Cell
-from sluice.tracing.indexing import Key
-from sluice.tracing.operands import check_same_kind, kind_of
-from sluice.tracing.trace import error, graph
+from sluice._tracing.cells import Cell
+from sluice._tracing.indexing import Key
+from sluice._tracing.operands import check_same_kind, kind_of
+from sluice._tracing.trace import error, graph
 
 REDUCTIONS = {
     "add": "sum",

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from sluice._native.builder import Value
-from sluice.tracing.dispatch import implements
-from sluice.tracing.functions.creation import arange, asarray
-from sluice.tracing.operands import (
+from sluice._tracing.dispatch import implements
+from sluice._tracing.functions.creation import arange, asarray
+from sluice._tracing.operands import (
     Operand,
     Shape,
     Size,
@@ -20,8 +20,8 @@ from sluice.tracing.operands import (
     sizes,
     value_of,
 )
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, wrap
 
 
 def _with_rank(x: Operand, rank: int) -> Value:

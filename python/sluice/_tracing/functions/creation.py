@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sluice.tracing.cells import Cell, Traced, cell_of
-from sluice.tracing.dispatch import implements
-from sluice.tracing.operands import (
+from sluice._tracing.cells import Cell, Traced, cell_of
+from sluice._tracing.dispatch import implements
+from sluice._tracing.operands import (
     DTypeLike,
     Operand,
     Shape,
@@ -18,8 +18,8 @@ from sluice.tracing.operands import (
     type_of,
     value_of,
 )
-from sluice.tracing.trace import graph
-from sluice.tracing.tracer import Tracer, weak, wrap
+from sluice._tracing.trace import graph
+from sluice._tracing.tracer import Tracer, weak, wrap
 
 
 @implements(np.asarray)

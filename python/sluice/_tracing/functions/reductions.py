@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from sluice._native.builder import Value
-from sluice.tracing.dispatch import implements
-from sluice.tracing.operands import (
+from sluice._tracing.dispatch import implements
+from sluice._tracing.operands import (
     Axis,
     DTypeLike,
     Operand,
@@ -18,8 +18,8 @@ from sluice.tracing.operands import (
     kind_of,
     value_of,
 )
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, weak, wrap
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, weak, wrap
 
 
 def _reduce(op: str, x: Value, axis: Axis, keepdims: bool) -> Tracer:

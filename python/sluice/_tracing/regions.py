@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from sluice._native.builder import Value
-from sluice.tracing.cells import Cell
-from sluice.tracing.trace import Location, Retrace, Scope, current, error, user_location
+from sluice._tracing.cells import Cell
+from sluice._tracing.trace import Location, Retrace, Scope, current, error, user_location
 
 Result = TypeVar("Result")
 

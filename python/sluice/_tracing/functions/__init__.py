@@ -1,6 +1,6 @@
 """NumPy's functions on traced arrays. Importing a module registers its functions."""
 
-from sluice.tracing.functions import (
+from sluice._tracing.functions import (
     arithmetic,
     creation,
     joining,

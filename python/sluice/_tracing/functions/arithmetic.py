@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from sluice.tracing.dispatch import implements
-from sluice.tracing.functions.creation import arange, asarray, copy
-from sluice.tracing.indexing import nonzero_columns
-from sluice.tracing.operands import Operand, array_of, axis_in, kind_of, maybe, value_of
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.dispatch import implements
+from sluice._tracing.functions.creation import arange, asarray, copy
+from sluice._tracing.indexing import nonzero_columns
+from sluice._tracing.operands import Operand, array_of, axis_in, kind_of, maybe, value_of
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, wrap
 
 
 @implements(np.where)

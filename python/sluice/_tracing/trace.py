@@ -13,7 +13,7 @@ from sluice._errors import Error
 from sluice._native.builder import Graph, Value
 
 if TYPE_CHECKING:
-    from sluice.tracing.cells import Cell
+    from sluice._tracing.cells import Cell
 
 # An integer that a call supplies: an argument's position, and an axis or None for its own value.
 Unknown: TypeAlias = tuple[int, int | None]

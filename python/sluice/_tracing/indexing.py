@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from sluice._native.builder import Value
-from sluice.tracing.cells import Traced, cell_of
-from sluice.tracing.operands import (
+from sluice._tracing.cells import Traced, cell_of
+from sluice._tracing.operands import (
     DYNAMIC,
     INTEGERS,
     describe,
@@ -17,7 +17,7 @@ from sluice.tracing.operands import (
     sizes,
     value_of,
 )
-from sluice.tracing.trace import error, graph
+from sluice._tracing.trace import error, graph
 
 Slice = tuple[Value | None, Value | None, int]
 _WHOLE: Slice = (None, None, 1)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from sluice._native.builder import Value
-from sluice.tracing.cells import View, cell_of
-from sluice.tracing.dispatch import implements
-from sluice.tracing.functions.creation import asarray, zeros_like
-from sluice.tracing.operands import (
+from sluice._tracing.cells import View, cell_of
+from sluice._tracing.dispatch import implements
+from sluice._tracing.functions.creation import asarray, zeros_like
+from sluice._tracing.operands import (
     Axis,
     Operand,
     Shape,
@@ -22,8 +22,8 @@ from sluice.tracing.operands import (
     sizes,
     value_of,
 )
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, wrap
 
 Map = Callable[[Value], Value]
 

@@ -5,14 +5,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sluice.tracing.cells import target_of
-from sluice.tracing.dispatch import implements
-from sluice.tracing.functions.creation import arange, asarray
-from sluice.tracing.indexing import nonzero_columns
-from sluice.tracing.operands import Operand, array_of, axis_in, flat, value_of
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, wrap
-from sluice.tracing.ufuncs import store
+from sluice._tracing.cells import target_of
+from sluice._tracing.dispatch import implements
+from sluice._tracing.functions.creation import arange, asarray
+from sluice._tracing.indexing import nonzero_columns
+from sluice._tracing.operands import Operand, array_of, axis_in, flat, value_of
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, wrap
+from sluice._tracing.ufuncs import store
 
 IndexMode = Literal["raise", "clip", "wrap"]
 

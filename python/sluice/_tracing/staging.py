@@ -9,13 +9,13 @@ import numpy as np
 from sluice._errors import ArgumentError
 from sluice._native import describe
 from sluice._native.builder import BuildError, Value
-from sluice.tracing import trees
-from sluice.tracing.cells import Cell, Traced, cell_of
-from sluice.tracing.host import HOST
-from sluice.tracing.operands import DYNAMIC, array_of
-from sluice.tracing.signature import Parameters
-from sluice.tracing.trace import Location, Retrace, Trace, TraceError, Unknown, Unknowns, active
-from sluice.tracing.tracer import Tracer
+from sluice._tracing import trees
+from sluice._tracing.cells import Cell, Traced, cell_of
+from sluice._tracing.host import HOST
+from sluice._tracing.operands import DYNAMIC, array_of
+from sluice._tracing.signature import Parameters
+from sluice._tracing.trace import Location, Retrace, Trace, TraceError, Unknown, Unknowns, active
+from sluice._tracing.tracer import Tracer
 
 
 class Staged(NamedTuple):

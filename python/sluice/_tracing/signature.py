@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sluice._errors import ArgumentError
-from sluice.tracing import trees
+from sluice._tracing import trees
 
 _ALWAYS_STATIC = (type(None), bool, str, np.dtype, type, enum.Enum)
 

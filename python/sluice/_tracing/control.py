@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from sluice._native.builder import Value
-from sluice.tracing import trees
-from sluice.tracing.cells import Cell, Traced
-from sluice.tracing.operands import Operand, Size, describe, size_of, value_of
-from sluice.tracing.regions import Regions
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, weak, wrap
+from sluice._tracing import trees
+from sluice._tracing.cells import Cell, Traced
+from sluice._tracing.operands import Operand, Size, describe, size_of, value_of
+from sluice._tracing.regions import Regions
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, weak, wrap
 
 _REPLACED = "the loop returns another array in its place; return this one, or update a copy"
 

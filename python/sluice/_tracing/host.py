@@ -5,11 +5,11 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, TypeAlias
 
-from sluice.tracing import trees
-from sluice.tracing.cells import cell_of
-from sluice.tracing.operands import Operand, array_of, sizes, type_of
-from sluice.tracing.trace import current, error, graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing import trees
+from sluice._tracing.cells import cell_of
+from sluice._tracing.operands import Operand, array_of, sizes, type_of
+from sluice._tracing.trace import current, error, graph
+from sluice._tracing.tracer import Tracer, wrap
 
 Place: TypeAlias = Literal["host"] | int
 

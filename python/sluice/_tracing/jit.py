@@ -18,12 +18,12 @@ from sluice._compile import compile
 from sluice._errors import ArgumentError
 from sluice._native import signature
 from sluice._program import Program
-from sluice.tracing import trees
-from sluice.tracing.functions.creation import asarray
-from sluice.tracing.host import Place, place_number
-from sluice.tracing.signature import Parameters
-from sluice.tracing.staging import Stager, integer_of
-from sluice.tracing.trace import Location, Unknowns, active, error
+from sluice._tracing import trees
+from sluice._tracing.functions.creation import asarray
+from sluice._tracing.host import Place, place_number
+from sluice._tracing.signature import Parameters
+from sluice._tracing.staging import Stager, integer_of
+from sluice._tracing.trace import Location, Unknowns, active, error
 
 # How many programs for different sizes it takes to deserve a warning.
 _MANY = 8

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from sluice._native.builder import Value
-from sluice.tracing.dispatch import implements
-from sluice.tracing.operands import Operand, Size, array_of, axes_in, size_of
-from sluice.tracing.trace import error, graph
-from sluice.tracing.tracer import Tracer, wrap
+from sluice._tracing.dispatch import implements
+from sluice._tracing.operands import Operand, Size, array_of, axes_in, size_of
+from sluice._tracing.trace import error, graph
+from sluice._tracing.tracer import Tracer, wrap
 
 
 def _with_length(x: Value, axis: int, length: Value) -> Value:

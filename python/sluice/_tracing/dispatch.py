@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from sluice.tracing.trace import error
+from sluice._tracing.trace import error
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

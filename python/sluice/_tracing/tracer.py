@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from sluice._native.builder import Value
-from sluice.tracing import dispatch, ufuncs
-from sluice.tracing.cells import Cell, Traced, View, cell_of, target_of
-from sluice.tracing.indexing import Key
-from sluice.tracing.operands import (
+from sluice._tracing import dispatch, ufuncs
+from sluice._tracing.cells import Cell, Traced, View, cell_of, target_of
+from sluice._tracing.indexing import Key
+from sluice._tracing.operands import (
     DTypeLike,
     Operand,
     array_of,
@@ -24,8 +24,8 @@ from sluice.tracing.operands import (
     strong,
     value_of,
 )
-from sluice.tracing.trace import Unknowns, error, graph
-from sluice.tracing.trees import is_label
+from sluice._tracing.trace import Unknowns, error, graph
+from sluice._tracing.trees import is_label
 
 _ARITHMETIC = {"add", "subtract", "multiply", "negative", "positive", "absolute", "invert"}
 
