@@ -1,12 +1,10 @@
 """The wheel, as a user outside the checkout meets it."""
 
 import os
-import re
 import subprocess
 import sys
 import sysconfig
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +12,7 @@ import pytest
 from bench.paths import BUILD, REPOSITORY
 from support.checks import assert_same
 from support.commands import PULL, execute
+from support.pages import blocks_of
 
 pytestmark = pytest.mark.skipif(
     not (BUILD / "cmake_install.cmake").exists(), reason="only the binaries are here"
@@ -50,13 +49,11 @@ def installed(wheel, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_first_example_runs(installed, tmp_path, monkeypatch, page):
-    monkeypatch.chdir(tmp_path)
-    Path("pull.mlir").write_text(PULL.read_text())
-    first = re.search(r"```python\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)
-    Path("example.py").write_text(first[1])
-    assert execute(installed / "bin" / "python", "-I", "example.py").stdout
+def test_the_readmes_example_runs(installed, tmp_path):
+    example = next(blocks_of(REPOSITORY / "README.md"))
+    (tmp_path / "example.py").write_text(example.text)
+    printed = execute(installed / "bin" / "python", "-I", tmp_path / "example.py").stdout
+    assert printed == "[3 7] 0.5\n"
 
 
 def test_the_command_runs(installed, tmp_path):

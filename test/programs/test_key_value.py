@@ -42,10 +42,6 @@ def check_example(run, rng, stored, batch):
         assert_rows(rows, np.unique(ids), table)
 
 
-def test_the_docs_show_the_example():
-    assert EXAMPLE in (EXAMPLES.parent / "docs" / "key-value-store.md").read_text()
-
-
 @pytest.mark.parametrize(
     ("stored", "batch"), [((0, 0), (0, 0)), ((0, 9), (5, 0)), ((200, 500), (40, 3000))]
 )

@@ -40,7 +40,7 @@ def Graph_AdamwOp : Graph_Op<"adamw", [AttrSizedOperandSegments, Adamw_ListLikeS
   let description = [{
     Updates each of the `weights`, with its gradient `g` and its moments `m` and `v`, in place:
 
-    ```
+    ```text
     h = scale * g, clamped to [-clip, clip] if clip >= 0
     m = beta1 * m + (1 - beta1) * h
     v = beta2 * v + (1 - beta2) * h * h
