@@ -3,6 +3,7 @@
 #include "runtime/format/FileHeader.h"
 #include "runtime/support/Error.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace sluice::runtime {
@@ -28,6 +29,19 @@ std::span<const std::byte> checkedBody(std::span<const std::byte> file) {
   return body;
 }
 
+/// The verifier aligns vectors to just 4 bytes, and shapes have wider elements.
+bool hasAlignedShapes(const format::Program &program) {
+  auto isAligned = [](const format::ValueType *type) {
+    return type->shape()->size() == 0 ||
+           reinterpret_cast<uintptr_t>(type->shape()->Data()) % alignof(int64_t) == 0;
+  };
+  const auto *arguments = program.arguments();
+  const auto *results = program.results();
+  return (!arguments || std::all_of(arguments->begin(), arguments->end(), isAligned)) &&
+         (!results || std::all_of(results->begin(), results->end(),
+                                  [&](const auto *result) { return isAligned(result->type()); }));
+}
+
 } // namespace
 
 Plan decode(std::span<const std::byte> file) {
@@ -39,7 +53,8 @@ Plan decode(std::span<const std::byte> file) {
   // Each table takes 4 bytes or more. Sharing them would let a small file unpack to any size.
   constexpr flatbuffers::uoffset_t deepest = 64;
   flatbuffers::Verifier verifier(aligned.data(), aligned.size(), deepest, aligned.size() / 4);
-  if (!format::VerifyProgramBuffer(verifier))
+  if (!format::VerifyProgramBuffer(verifier) ||
+      !hasAlignedShapes(*format::GetProgram(aligned.data())))
     fail(SLUICE_INVALID_PROGRAM, "damaged .slx file: the FlatBuffer is malformed");
   Plan plan;
   format::GetProgram(aligned.data())->UnPackTo(&plan);

@@ -66,6 +66,20 @@ TEST(Loader, RefusesADamagedHeaderOrBody) {
   EXPECT_TRUE(refused(format::withHeader(std::vector(64, std::byte{0x7f})), "FlatBuffer"));
 }
 
+TEST(Loader, RefusesAMisalignedShape) {
+  ProgramBuilder builder = sumProgram();
+  // Four bytes further on, the first size reads as the length of a shorter vector.
+  builder.plan().arguments.front()->shape = {1, 1};
+  std::vector<std::byte> file = serialize(builder.plan());
+  std::span body = std::span(file).subspan(sizeof(format::FileHeader));
+  const auto *type = format::GetProgram(body.data())->arguments()->Get(0);
+  const uint8_t *offset =
+      reinterpret_cast<const flatbuffers::Table *>(type)->GetAddressOf(format::ValueType::VT_SHAPE);
+  flatbuffers::WriteScalar(const_cast<uint8_t *>(offset),
+                           flatbuffers::ReadScalar<uint32_t>(offset) + 4);
+  EXPECT_TRUE(refused(format::withHeader(body), "FlatBuffer"));
+}
+
 TEST(Loader, RefusesAnImportThatTheCLibraryLacks) {
   ProgramBuilder builder = sumProgram();
   builder.plan().host_code->imports[0]->symbol = "no_such_function";
