@@ -1,7 +1,17 @@
 # Finds MLIR 22 as static archives. Its own CMake package would pull in the shared libLLVM, which
 # is four times the size and clashes with the LLVM of other JITs in the same process.
 
-find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
+function(sluice_is_llvm_22 is_valid program)
+  execute_process(COMMAND ${program} --version OUTPUT_VARIABLE version)
+  if(NOT version MATCHES "^22\\.")
+    set(${is_valid} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+# The first on the path wins, so that an active conda environment comes before the system.
+find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config NAMES_PER_DIR VALIDATOR sluice_is_llvm_22)
+if(NOT LLVM_CONFIG)
+  message(FATAL_ERROR "Sluice needs LLVM and MLIR 22, but found no llvm-config of that version")
+endif()
 
 function(sluice_llvm_config variable)
   execute_process(COMMAND ${LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE output
@@ -10,10 +20,6 @@ function(sluice_llvm_config variable)
   set(${variable} ${output} PARENT_SCOPE)
 endfunction()
 
-sluice_llvm_config(LLVM_VERSION --version)
-if(NOT LLVM_VERSION MATCHES "^22\\.")
-  message(FATAL_ERROR "Sluice needs LLVM and MLIR 22, but ${LLVM_CONFIG} is ${LLVM_VERSION}")
-endif()
 sluice_llvm_config(LLVM_TOOLS_DIR --bindir)
 sluice_llvm_config(LLVM_INCLUDE_DIR --includedir)
 sluice_llvm_config(LLVM_LIBRARY_DIR --libdir)

@@ -1,8 +1,10 @@
 # Debian's static C++ protobuf cannot go into a shared library, and a shared one could clash with
-# another in the host program. protobuf-c can be linked in and hidden.
-find_program(SLUICE_PROTOC protoc-c REQUIRED)
-find_library(SLUICE_PROTOBUF libprotobuf-c.a REQUIRED)
-find_path(SLUICE_ONNX_SCHEMA onnx.proto PATH_SUFFIXES onnx REQUIRED)
+# another in the host program. protobuf-c can be linked in and hidden, where it has an archive.
+find_program(SLUICE_PROTOC NAMES protoc-c protoc NAMES_PER_DIR REQUIRED)
+find_library(SLUICE_PROTOBUF NAMES libprotobuf-c.a protobuf-c NAMES_PER_DIR REQUIRED)
+# conda-forge has the schema in ONNX's Python package.
+file(GLOB python_packages $ENV{CONDA_PREFIX}/lib/python3*/site-packages)
+find_path(SLUICE_ONNX_SCHEMA onnx.proto PATHS ${python_packages} PATH_SUFFIXES onnx REQUIRED)
 
 add_custom_command(OUTPUT onnx.pb-c.c onnx.pb-c.h
   COMMAND ${SLUICE_PROTOC} --c_out=. -I${SLUICE_ONNX_SCHEMA} ${SLUICE_ONNX_SCHEMA}/onnx.proto
