@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -22,8 +23,15 @@ ROWS = 100_000
 POOL = 2_000_000
 LONGEST = 20_000
 REPORTS = 10
+CHECK_EVERY = 1000
+# Far more batch sizes than a device keeps plans for. Making a plan takes as long as many steps.
+SIGNALS = 2000
+SAMPLES = 64
+TRANSFORM_EVERY = 100
 # The heap and the driver take memory in blocks of about this size.
 SLACK_BYTES = 2 << 20
+
+Floats: TypeAlias = npt.NDArray[np.float32]
 
 
 @sluice.jit
@@ -31,6 +39,12 @@ def count(totals: npt.NDArray[np.int64], ids: npt.NDArray[np.int64]) -> npt.NDAr
     rows, times = np.unique(ids, return_counts=True)
     totals[rows] += times
     return rows
+
+
+@sluice.jit
+def transform(signals: Floats, mixer: Floats) -> npt.NDArray[np.complexfloating]:
+    """On a GPU, each batch size takes a plan of cuBLASLt's and one of cuFFT's."""
+    return np.fft.rfft(signals @ mixer)
 
 
 @dataclass(frozen=True)
@@ -54,6 +68,19 @@ def device_bytes(device: torch.device) -> int:
     return int(total - free)
 
 
+def transforms(device: torch.device) -> Iterator[None]:
+    """Transforms a batch of another size at each turn, and checks it."""
+    rng = np.random.default_rng(1)
+    factors = [rng.standard_normal((rows, SAMPLES), np.float32) for rows in (SIGNALS, SAMPLES)]
+    expected = np.fft.rfft(factors[0].astype(np.float64) @ factors[1])
+    signals, mixer = (torch.from_numpy(factor).to(device) for factor in factors)
+    while True:
+        batch = rng.integers(2, SIGNALS)
+        error = transform(signals[:batch], mixer).numpy() - expected[:batch]
+        np.testing.assert_array_less(abs(error).max(), 1e-3)
+        yield
+
+
 def soak(steps: int, device: torch.device) -> Iterator[Report]:
     """Each step counts the ids in a window of one pool, whose middle id is out of range."""
     rng = np.random.default_rng(0)
@@ -66,7 +93,7 @@ def soak(steps: int, device: torch.device) -> Iterator[Report]:
 
     ids = torch.from_numpy(pool).to(device)
     totals = torch.zeros(ROWS, dtype=torch.int64, device=device)
-    refused = 0
+    refused, turns = 0, transforms(device)
     for step in range(steps):
         window = slice(starts[step], starts[step] + lengths[step])
         try:
@@ -74,8 +101,10 @@ def soak(steps: int, device: torch.device) -> Iterator[Report]:
         except sluice.CheckError:
             refused += 1
         else:
-            if step % 1000 == 0:
+            if step % CHECK_EVERY == 0:
                 np.testing.assert_array_equal(rows.numpy(), np.unique(pool[window]))
+        if step % TRANSFORM_EVERY == 0:
+            next(turns)
         if (step + 1) % max(steps // REPORTS, 1) == 0:
             yield Report(step + 1, refused, resident_bytes(), device_bytes(device))
 
