@@ -5,10 +5,9 @@ compiled program serves a whole row of the table.
 """
 
 import argparse
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,7 +15,7 @@ from torch import Tensor
 import sluice
 from bench.machine import copy_bytes_per_second
 from bench.markdown import table
-from bench.timing import Call, median_microseconds, wait_for_gpu
+from bench.timing import Call, median_microseconds, time_once
 
 INPUT_BYTES = 1 << 30
 WIDTHS = (1, 17, 64, 128, 1000, 1001, 4096, 16384, 50257, 1 << 17, 1 << 24)
@@ -24,8 +23,6 @@ ELEMENTS = {"f32": torch.float32, "bf16": torch.bfloat16}
 # One warm call of this length says enough, and so does a cold one of the next.
 SLOW_SECONDS = 0.004
 VERY_SLOW_SECONDS = 0.25
-
-Result = TypeVar("Result")
 
 
 class Kernel(NamedTuple):
@@ -85,16 +82,8 @@ def source_of(kernel: Kernel, element: str) -> str:
     }}"""
 
 
-def _time_once(call: Callable[[], Result]) -> tuple[Result, float]:
-    wait_for_gpu()
-    start = time.perf_counter()
-    result = call()
-    wait_for_gpu()
-    return result, time.perf_counter() - start
-
-
 def _seconds(call: Call) -> float:
-    once = _time_once(call)[1]
+    once = time_once(call)[1]
     return once if once > SLOW_SECONDS else 1e-6 * median_microseconds([call], steps=5)
 
 
@@ -108,7 +97,7 @@ def _assert_close(actual: Tensor, expected: Tensor) -> None:
 def _measure(program: sluice.Program, kernel: Kernel, x: Tensor, copy_rate: float) -> str:
     """Counts each element of the input and of the result once."""
     w = torch.randn(x.shape[1], dtype=x.dtype, device=x.device)
-    expected, theirs = _time_once(lambda: kernel.reference(x, w))
+    expected, theirs = time_once(lambda: kernel.reference(x, w))
     _assert_close(torch.from_dlpack(program(x, w)), expected)
     floor = (x.nbytes + expected.nbytes) / copy_rate
     del expected
@@ -139,7 +128,7 @@ def report(names: Sequence[str], widths: Sequence[int]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m bench.bandwidth", description=__doc__)
     parser.add_argument("--kernels", nargs="+", choices=KERNELS, default=list(KERNELS))
     parser.add_argument("--widths", nargs="+", type=int, default=WIDTHS)
     options = parser.parse_args()

@@ -17,8 +17,8 @@ def best_peer(findings: Findings) -> str | None:
     return min(timed, key=lambda peer: findings[peer]["us"], default=None)
 
 
-def speed_up(findings: Findings) -> float | None:
-    peer, time = best_peer(findings), time_of(findings, "sluice")
+def speed_up(findings: Findings, contender: str = "sluice") -> float | None:
+    peer, time = best_peer(findings), time_of(findings, contender)
     return findings[peer]["us"] / time if peer and time else None
 
 

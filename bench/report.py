@@ -28,7 +28,7 @@ def _megabytes(size: int | None) -> str:
     return "" if size is None else f"{size / 1e6:,.{2 if size < 1e8 else 0}f}"
 
 
-def _time_cell(findings: Findings, contender: str) -> str:
+def time_cell(findings: Findings, contender: str) -> str:
     finding = findings.get(contender, {})
     if "us" not in finding:
         return "fails" if "failure" in finding else ""
@@ -55,7 +55,7 @@ def _times(rows: Rows) -> Iterator[str]:
         (
             [
                 name,
-                *(_time_cell(row, each) for each in (*peers, "sluice")),
+                *(time_cell(row, each) for each in (*peers, "sluice")),
                 format_ratio(speed_up(row)),
             ]
             for name, row in rows.items()
@@ -73,7 +73,7 @@ def _kernel_count(findings: Findings, task: str) -> str:
 
 
 def _gain_cells(findings: Findings, machine: Machine) -> list[str]:
-    cells = [_time_cell(findings, variant) for variant in VARIANTS]
+    cells = [time_cell(findings, variant) for variant in VARIANTS]
     cells.append(_kernel_count(findings, "kernels"))
     traffic = findings.get("traffic", {})
     if "device_bytes" not in traffic:
@@ -98,9 +98,9 @@ def _gains(rows: Rows, machine: Machine) -> str:
 
 def _import_cells(findings: Findings) -> list[str]:
     return [
-        *(_time_cell(findings, contender) for contender in ("sluice", "from_torch")),
+        *(time_cell(findings, contender) for contender in ("sluice", "from_torch")),
         _quotient(time_of(findings, "from_torch"), time_of(findings, "sluice")),
-        _time_cell(findings, "backend"),
+        time_cell(findings, "backend"),
         *(_kernel_count(findings, task) for task in ("kernels", "imported_kernels")),
     ]
 
@@ -169,7 +169,7 @@ def _sweep(rows: Rows) -> Iterator[str]:
 
 def _growth_cells(small: Findings, tenfold: Findings) -> list[str]:
     return [
-        *(_time_cell(findings, "sluice") for findings in (small, tenfold)),
+        *(time_cell(findings, "sluice") for findings in (small, tenfold)),
         _quotient(time_of(tenfold, "sluice"), time_of(small, "sluice")),
         *(_megabytes(_peak(findings, "memory")) for findings in (small, tenfold)),
         _quotient(_peak(tenfold, "memory"), _peak(small, "memory")),
@@ -202,7 +202,7 @@ def _problems(rows: Rows) -> Iterator[str]:
                 yield f"- {name}, {task}: `{problem.replace('`', '')}`"
 
 
-def kernel_profile(name: str, findings: Findings, task: str = "kernels") -> str:
+def _kernel_profile(name: str, findings: Findings, task: str = "kernels") -> str:
     return table(
         [name, "Starts at", "Microseconds"],
         (
@@ -223,9 +223,9 @@ def report(figures: Figures, with_kernels: bool = False) -> str:
     if sweep:
         blocks += [*_sweep(sweep), _growth(sweep)]
     if with_kernels:
-        blocks += [kernel_profile(name, findings) for name, findings in rows.items()]
+        blocks += [_kernel_profile(name, findings) for name, findings in rows.items()]
         blocks += [
-            kernel_profile(f"{name}, imported", findings, "imported_kernels")
+            _kernel_profile(f"{name}, imported", findings, "imported_kernels")
             for name, findings in imported.items()
         ]
     if problems := [*_problems(rows), *_problems(sweep)]:

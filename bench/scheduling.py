@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from bench.markdown import table
 from bench.paths import BUILD
 
 PASSES = ["delay-host-work", "assign-streams", "plan-memory", "insert-sync", "verify-ordering"]
@@ -50,7 +51,7 @@ def schedule(source: Path, output: Path) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.scheduling", description=__doc__)
     parser.add_argument("commands", type=int, nargs="*", default=[1000, 10_000])
-    print("| Plan | Commands | Waits | Seconds | Peak MB |\n|---|---:|---:|---:|---:|")
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "plan.mlir"), Path(folder, "scheduled.mlir")
         for shape, commands in itertools.product(SHAPES, parser.parse_args().commands):
@@ -58,7 +59,10 @@ def main() -> None:
             seconds, peaks = zip(*(schedule(source, output) for _ in range(REPEATS)), strict=True)
             waits = output.read_text().count("stream.wait")
             median = statistics.median(seconds)
-            print(f"| {shape} | {commands:,} | {waits:,} | {median:.3f} | {max(peaks):.0f} |")
+            rows.append(
+                [shape, f"{commands:,}", f"{waits:,}", f"{median:.3f}", f"{max(peaks):.0f}"]
+            )
+    print(table(["Plan", "Commands", "Waits", "Seconds", "Peak MB"], rows))
 
 
 if __name__ == "__main__":

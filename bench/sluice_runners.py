@@ -12,12 +12,12 @@ import sluice
 from bench.cases import Case
 from bench.cupti import device_allocations
 from bench.figures import Finding
+from bench.imported import STEPS
 from bench.inputs import Tensors
 from bench.paths import EXAMPLES
 from bench.runner import Runner
 from bench.timing import Call
 from bench.traced import mixed_embedding
-from examples.torch.workloads import STEPS
 
 
 def _compile(case: Case, **options: Any) -> Any:

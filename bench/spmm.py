@@ -6,7 +6,6 @@ Its arguments are bound ahead, as cuSPARSE's descriptors are made ahead.
 """
 
 import functools
-import time
 from collections.abc import Iterator
 
 import cupy
@@ -17,7 +16,7 @@ from torch import Tensor
 import sluice
 from bench import cusparse, markdown
 from bench.paths import EXAMPLES
-from bench.timing import Call, median_microseconds, wait_for_gpu
+from bench.timing import Call, median_microseconds, time_once
 
 ROWS = 1 << 20
 ENTRIES = 16 * ROWS
@@ -77,14 +76,6 @@ def _check(name: str, call: Call, expected: Tensor, slack: Tensor) -> None:
         raise AssertionError(f"{name} gives a wrong product")
 
 
-def _seconds(call: Call) -> float:
-    wait_for_gpu()
-    start = time.perf_counter()
-    call()
-    wait_for_gpu()
-    return time.perf_counter() - start
-
-
 def _compare(
     program: sluice.Program, a: Tensor, b: Tensor, expected: Tensor, slack: Tensor
 ) -> list[str]:
@@ -96,7 +87,7 @@ def _compare(
     peers = dict(_peers(a, b))
     for name, call in peers.items():
         _check(name, call, expected, slack)
-    finalists = sorted(peers, key=lambda name: _seconds(peers[name]))[:FINALISTS]
+    finalists = sorted(peers, key=lambda name: time_once(peers[name])[1])[:FINALISTS]
     theirs = min(median_microseconds([peers[name]], steps=20) for name in finalists)
     own = median_microseconds([ours], steps=20)
     return [f"{own:,.0f}", f"{theirs:,.0f}", f"{theirs / own:.2f}x"]

@@ -6,9 +6,10 @@ import gc
 import statistics
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 Call: TypeAlias = Callable[[], object]
+Result = TypeVar("Result")
 
 WARM_UP_ROUNDS = 3
 # A slow call gets fewer steps, but never fewer than this.
@@ -29,6 +30,15 @@ def wait_for_gpu() -> None:
 
 def wait_for_nothing() -> None:
     """For calls that have finished when they return."""
+
+
+def time_once(call: Callable[[], Result]) -> tuple[Result, float]:
+    """Its result and its seconds, on an idle GPU."""
+    wait_for_gpu()
+    start = time.perf_counter()
+    result = call()
+    wait_for_gpu()
+    return result, time.perf_counter() - start
 
 
 def _time_round(calls: Sequence[Call], finish: Call) -> list[float]:

@@ -42,7 +42,7 @@ std::string compileFile(const std::string &path, const std::string &cacheFolder)
   std::string source(std::istreambuf_iterator<char>(file), {});
   sluice::Compilation compiled = sluice::CompileCache(cacheFolder).compile(source, options);
   if (!compiled.output)
-    throw std::runtime_error(compiled.diagnostics);
+    throw std::runtime_error(compiled.log);
   return *compiled.output;
 }
 

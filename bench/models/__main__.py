@@ -5,27 +5,20 @@ import os
 import sys
 
 from bench import markdown
-from bench.figures import Finding, Findings, problem_of
+from bench.comparison import speed_up
+from bench.figures import Findings, problem_of
 from bench.models.rows import OURS, PEERS, ROWS, create_measurer
+from bench.report import format_ratio, time_cell
 from bench.workers import started_workers
 
 PATIENCE_SECONDS = 120
 
 
-def _time(finding: Finding) -> str:
-    if "us" not in finding:
-        return "failed"
-    return f"{finding['us']:,.0f}" + (", wrong" if "mismatch" in finding else "")
-
-
 def table(rows: dict[str, Findings]) -> str:
     def cells(name: str, findings: Findings) -> list[str]:
-        best = min((findings[peer]["us"] for peer in PEERS if "us" in findings[peer]), default=0)
-        ratios = (
-            f"{best / findings[ours]['us']:.2f}x" if best and "us" in findings[ours] else "none"
-            for ours in OURS
-        )
-        return [name, *(_time(findings[task]) for task in PEERS | OURS), ", ".join(ratios)]
+        times = (time_cell(findings, task) for task in PEERS | OURS)
+        ratios = (format_ratio(speed_up(findings, ours)) or "none" for ours in OURS)
+        return [name, *times, ", ".join(ratios)]
 
     headings = ["Microseconds", *(PEERS | OURS).values(), "Over the best peer"]
     return markdown.table(headings, [cells(*row) for row in rows.items()])
@@ -52,7 +45,7 @@ def main() -> int:
         for worker in workers:
             for (case, task), finding in worker.findings(PATIENCE_SECONDS):
                 rows.setdefault(case.name, {})[task] = finding
-                outcome = "" if task == "kernels" else _time(finding)
+                outcome = time_cell(rows[case.name], task)
                 print(f"{case.name}: {task} {outcome} {problem_of(finding)}", file=sys.stderr)
                 for kernel in finding.get("kernels", []):
                     print(f"{kernel['start_us']:10.1f} {kernel['us']:8.1f}  {kernel['name']}")

@@ -1,4 +1,4 @@
-"""The steps of examples/torch/workloads.py, on the GPU if there is one, and else on the CPU."""
+"""The steps of bench/imported.py, on the GPU if there is one, and else on the CPU."""
 
 import functools
 from dataclasses import replace
@@ -32,8 +32,8 @@ LIBRARY_KERNELS = {
 
 @functools.cache
 def imported(workload):
+    from bench.imported import STEPS
     from bench.inputs import input_sets
-    from examples.torch.workloads import STEPS
 
     sets = input_sets(CASES[workload], 2)
     return sluice.from_torch(STEPS[workload], sets[0], max_host_syncs=0), sets
@@ -54,9 +54,7 @@ def test_a_step_needs_only_the_kernels_of_its_idioms(workload):
 
 
 @pytest.mark.parametrize("workload", CASES)
-def test_a_step_is_one_graph_launch(workload):
-    if not torch.cuda.is_available():
-        pytest.skip("no GPU")
+def test_a_step_is_one_graph_launch(workload, gpu):
     program, sets = imported(workload)
     for inputs in 3 * sets:
         program(*inputs, stream=0)[0].wait()

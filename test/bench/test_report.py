@@ -11,6 +11,7 @@ from bench.cases import BATCH_SIZES, SWEEP, TABLE, Case, batch_sizes
 from bench.chart import chart
 from bench.comparison import best_peer, mean_speed_up, memory_allowance, speed_up
 from bench.markdown import table
+from bench.models.__main__ import table as models_table
 from bench.paths import REPOSITORY
 from bench.report import report
 from bench.traffic import floor_microseconds, must_move
@@ -149,3 +150,9 @@ def test_cases_and_changing_batches_are_distinct():
         sizes = batch_sizes(case)
         assert len(set(sizes)) == BATCH_SIZES
         assert 1 <= min(sizes) < max(sizes) == case.batch
+
+
+def test_a_model_with_wrong_results_gets_no_speed_up():
+    row = timed(eager=300, compiled=400, from_torch=100) | {"backend": {"us": 150, "mismatch": "!"}}
+    text = models_table({"moe": row})
+    assert cells(text, "moe") == [["300", "400", "100", "150 (wrong)", "3.00x, none"]]
