@@ -10,10 +10,16 @@ from support.commands import sluice
 from support.running import Context, compile_text, cuda_available
 
 
+@pytest.fixture
+def gpu():
+    if not cuda_available():
+        pytest.skip("no GPU")
+
+
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
-    if request.param == "cuda" and not cuda_available():
-        pytest.skip("no GPU")
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
     return request.param
 
 

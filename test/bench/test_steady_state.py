@@ -62,9 +62,7 @@ INPUTS = {
 
 
 @pytest.fixture(params=INPUTS)
-def workload(request):
-    if not sluice.cuda_device_count():
-        pytest.skip("no GPU")
+def workload(request, gpu):
     return request.param
 
 
@@ -157,9 +155,7 @@ def test_setting_up_allocates_and_instantiates(workload):
     assert totals(calls).instantiations > 0, calls
 
 
-def test_peak_memory_counts_what_is_held_at_once():
-    if not sluice.cuda_device_count():
-        pytest.skip("no GPU")
+def test_peak_memory_counts_what_is_held_at_once(gpu):
     megabyte = np.zeros(1 << 20, np.uint8)
     with device_allocations() as allocations:
         for _ in range(3):

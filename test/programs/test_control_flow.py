@@ -3,8 +3,7 @@ import pytest
 
 from sluice import CompileError, Error
 from support.checks import assert_same
-
-NO_SYNC = "--max-host-syncs", "0"
+from support.spelling import NO_SYNC
 
 SIEVE = """
 !v = tensor<?xi64>

@@ -9,7 +9,7 @@ import scipy.sparse
 
 from sluice import Csr, Error, RowSparse
 from support.checks import assert_same
-from support.elements import ELEMENTS, NARROW, assert_identical
+from support.elements import ELEMENTS, NARROW, assert_identical, small_integers
 from support.row_sparse import assert_rows, densify, random_rows
 from support.sparse_steps import (
     INDICES,
@@ -19,7 +19,6 @@ from support.sparse_steps import (
     in_both_modes,
     malformed_matrices,
     varied_matrices,
-    whole_numbers,
     with_row_lengths,
 )
 
@@ -47,7 +46,7 @@ def slices(build, masked=False):
 
 def whole_rows(rng, share, rows, width):
     ids = random_rows(rng, round(share * rows), rows, 0).ids
-    return RowSparse(ids, whole_numbers(rng, (len(ids), width)), rows)
+    return RowSparse(ids, small_integers(rng, (len(ids), width)), rows)
 
 
 def test_worked_products(build):
@@ -85,7 +84,7 @@ def test_products_of_narrow_floats_round_once(build, rng, element):
     a.data += 4
     narrow = Csr(a.indptr, a.indices, a.data.astype(dtype), 5)
     for width in 1, 3, 8:
-        b, c = (abs(whole_numbers(rng, (rows, width))) / 4 for rows in (5, 4))
+        b, c = (abs(small_integers(rng, (rows, width))) / 4 for rows in (5, 4))
         y, g = run(narrow, b.astype(dtype), c.astype(dtype))
         assert_identical(y, (a @ b).astype(dtype))
         assert_identical(g.values, (a.T @ c).astype(dtype))
@@ -104,7 +103,7 @@ def test_an_argument_may_have_32_bit_indices(build, rng):
     arguments = {"a": CSR + " {graph.index_type = i32}", "b": DENSE}
     step = Step(build, arguments, body, {"y": DENSE, "g": RSP, "columns": INDICES, "a": CSR})
     for a in map(with_narrow_indices, varied_matrices(rng)):
-        b = whole_numbers(rng, (a.shape[1], 2))
+        b = small_integers(rng, (a.shape[1], 2))
         y, g, columns, same = step(a, b)
         assert_same(y, a @ b)
         assert_rows(g, np.unique(a.indices), a.T @ (a @ b))
@@ -212,7 +211,7 @@ def test_slices_of_a_sorted_matrix_with_constant_bounds(build, rng, masked):
     %dense = graph.cast_storage %head : {CSR} -> {DENSE}"""
     step = Step(build, {"x": DENSE}, body, {"dense": DENSE, "tail": CSR}, masked)
     for shape in [(0, 0), (1, 1), (3, 2), (9, 70)]:
-        for x in (whole_numbers(rng, shape), np.ones(shape, np.float32)):
+        for x in (small_integers(rng, shape), np.ones(shape, np.float32)):
             dense, tail = step(x)
             assert_same(dense, x[1:4, :-2])
             assert_matrix(tail, scipy.sparse.csr_array(x[-2:]))

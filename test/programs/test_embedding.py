@@ -7,10 +7,10 @@ import pytest
 
 from sluice import Error, RowSparse
 from support.checks import assert_close, assert_same
-from support.elements import small_integers
-from support.embeddings import FLOATS, skewed_ids
-from support.row_sparse import NO_SYNC, X, densify, random_rows
-from support.spelling import program
+from support.elements import ELEMENTS, small_integers
+from support.embeddings import skewed_ids
+from support.row_sparse import X, densify, random_rows
+from support.spelling import NO_SYNC, program
 
 # Around the sizes at which the sums get another level, and the sort another method.
 COUNTS = [0, 1, 31, 32, 33, 64, 65, 1024, 1025, 16_384, 16_385, 16_416, 49_152, 49_153]
@@ -132,7 +132,10 @@ def test_nan_stays_in_its_row_and_sums_start_at_zero(build):
 def test_gradient_of_other_floats_is_rounded_once(build, rng, form, element):
     gradient = build_gradient(build, form, element)
     for width in 5, 8:
-        g, ids = rng.integers(0, 4, (9000, width)).astype(FLOATS[element]), skewed_ids(rng, 9, 9000)
+        g, ids = (
+            rng.integers(0, 4, (9000, width)).astype(ELEMENTS[element]),
+            skewed_ids(rng, 9, 9000),
+        )
         assert_gradient(gradient(g, ids, 9), g, ids, 9)
 
 

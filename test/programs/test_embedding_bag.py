@@ -8,15 +8,14 @@ import pytest
 from bench.paths import EXAMPLES
 from sluice import Error
 from support.checks import assert_close, assert_same
-from support.elements import small_integers
+from support.elements import ELEMENTS, small_integers
 from support.embeddings import (
-    FLOATS,
     embedding_bag,
     embedding_bag_grad,
     embedding_step,
     skewed_ids,
 )
-from support.row_sparse import NO_SYNC
+from support.spelling import NO_SYNC
 
 
 class Form(NamedTuple):
@@ -55,7 +54,7 @@ class Form(NamedTuple):
 
     def inputs(self, rng, bags, length, width, spare=0):
         """Has `spare` more rows of ids, which the mask drops."""
-        dtype, live = FLOATS[self.element], bags * length if self.has_offsets else bags
+        dtype, live = ELEMENTS[self.element], bags * length if self.has_offsets else bags
         shape = (live + spare,) if self.has_offsets else (live + spare, length)
         offsets = np.arange(bags + 1) * length
         if self.has_offsets:
@@ -79,7 +78,7 @@ class Form(NamedTuple):
         assert_same(gradient.ids, stored)
         tolerance = {"f16": 1e-3, "bf16": 8e-3}.get(self.element, 1e-4) * (self.mode == "mean")
         for actual, expected in (pooled, embedding_bag(table, *bags)), (gradient.values, rows):
-            rounded = expected.astype(FLOATS[self.element])
+            rounded = expected.astype(ELEMENTS[self.element])
             assert actual.dtype == rounded.dtype
             assert_close(actual.astype(np.float64), rounded.astype(np.float64), tolerance)
 

@@ -8,8 +8,8 @@ from bench.paths import EXAMPLES
 from sluice import CompileError, Error
 from support.checks import assert_same
 from support.running import Context, compile_file, compile_text, window
+from support.spelling import NO_SYNC
 
-NO_SYNC = ("--max-host-syncs", "0")
 REFERENCES = {
     "fft": np.fft.fftn,
     "ifft": np.fft.ifftn,

@@ -8,8 +8,9 @@ import pytest
 from bench.paths import EXAMPLES
 from sluice import Error
 from support.checks import assert_close, assert_same
-from support.row_sparse import NO_SYNC, X, Y, assert_rows, densify, random_rows
+from support.row_sparse import X, Y, assert_rows, densify, random_rows
 from support.running import Context, compile_text
+from support.spelling import NO_SYNC
 
 EXAMPLE = (EXAMPLES / "key_value.mlir").read_text()
 

@@ -7,9 +7,10 @@ import pytest
 
 from sluice import Error, RowSparse
 from support.checks import assert_close, assert_same
-from support.elements import NARROW, assert_identical
-from support.embeddings import FLOATS, adamw
-from support.row_sparse import NO_SYNC, densify, random_rows
+from support.elements import ELEMENTS, NARROW, assert_identical
+from support.embeddings import adamw
+from support.row_sparse import densify, random_rows
+from support.spelling import NO_SYNC
 
 SINGLE = """
 !s = !graph.state<?xf32>
@@ -135,7 +136,7 @@ class Group:
         }
 
     def new_values(self, rng, rows, width):
-        dtype = FLOATS[self.element]
+        dtype = ELEMENTS[self.element]
         w, m, v = new_states(rng, [rows, width], np.float32 if self.is_narrow else dtype)
         g = random_rows(rng, rng.integers(0, rows + 1) if self.is_sparse else rows, rows, width)
         g = replace(g, values=g.values.astype(dtype))
@@ -152,8 +153,8 @@ class Group:
 
 
 # More groups of one type than one kernel takes.
-ELEMENTS = ["f32"] * 6 + ["f16", "f64", "bf16", "f16", "f64", "bf16"] + ["f32"] * 5
-GROUPS = [Group(number, element, number % 2 == 1) for number, element in enumerate(ELEMENTS)]
+GROUP_ELEMENTS = ["f32"] * 6 + ["f16", "f64", "bf16", "f16", "f64", "bf16"] + ["f32"] * 5
+GROUPS = [Group(number, element, number % 2 == 1) for number, element in enumerate(GROUP_ELEMENTS)]
 
 
 def many_program():
@@ -216,7 +217,7 @@ def test_sgd_on_narrow_floats_computes_in_f32(build, rng, element):
     # Neither type holds this rate, but its products are exact in f32.
     ids, rate = np.array([0, 3, 4]), np.float32(1 + 2**-12)
     for width in 5, 64:
-        w, g = (rng.standard_normal((n, width)).astype(FLOATS[element]) for n in (6, 3))
+        w, g = (rng.standard_normal((n, width)).astype(ELEMENTS[element]) for n in (6, 3))
         expected = w.copy()
         expected[ids] = np.float32(w[ids]) - rate * np.float32(g)
         run(w, RowSparse(ids, g, 6), rate)

@@ -8,8 +8,9 @@ import pytest
 
 from sluice import Error, RowSparse
 from support.checks import assert_same
-from support.row_sparse import NO_SYNC, X, Y, assert_rows, densify, random_rows
+from support.row_sparse import X, Y, assert_rows, densify, random_rows
 from support.sparse_steps import Step, in_both_modes
+from support.spelling import NO_SYNC
 
 RSP = "!graph.rsp<?x?xf32>"
 

@@ -7,6 +7,7 @@ import scipy.sparse
 
 from sluice import Error, RowSparse
 from support.checks import assert_close, assert_same
+from support.elements import small_integers
 from support.row_sparse import X, assert_rows, densify, random_rows
 from support.sparse_steps import (
     INDICES,
@@ -16,7 +17,6 @@ from support.sparse_steps import (
     in_both_modes,
     malformed_matrices,
     varied_matrices,
-    whole_numbers,
 )
 from support.spelling import NO_SYNC, program
 
@@ -280,7 +280,7 @@ def test_a_check_inside_a_branch_does_not_count_after_it(build, rng):
     step = Step(
         build, {"taken": "i1", "a": CSR, "b": VECTOR}, body, {"picked": VECTOR, "y": VECTOR}
     )
-    (a, message), b = next(malformed_matrices()), whole_numbers(rng, 4)
+    (a, message), b = next(malformed_matrices()), small_integers(rng, 4)
     step.fails("unpack_csr", message, True, a, b)
     step.fails("dot", message, False, a, b)
 
@@ -293,7 +293,7 @@ def test_sparse_values_cross_to_the_host_and_between_devices(build, rng):
       %y = graph.dot %a, %x {{graph.device = 2}} : {CSR}, {RSP} -> {DENSE}
       return %part, %y : {CSR}, {DENSE}
     }}""")
-    dense = whole_numbers(rng, (7, 5))
+    dense = small_integers(rng, (7, 5))
     part, y = run(scipy.sparse.csr_array(dense), X, 2)
     assert_matrix(part, scipy.sparse.csr_array(dense[2:, 2:]))
     assert_same(y, dense @ densify(X))

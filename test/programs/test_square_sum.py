@@ -6,8 +6,9 @@ import pytest
 
 from sluice import RowSparse
 from support.checks import assert_close, assert_same
+from support.elements import small_integers
 from support.row_sparse import X, assert_rows, densify, random_rows
-from support.sparse_steps import Step, in_both_modes, whole_numbers
+from support.sparse_steps import Step, in_both_modes
 
 RSP, COLUMN, VECTOR = "!graph.rsp<?x?xf32>", "!graph.rsp<?x1xf32>", "tensor<?xf32>"
 ROW, DENSE_COLUMN = "tensor<1x?xf32>", "tensor<?x1xf32>"
@@ -82,7 +83,7 @@ def test_a_row_sparse_gradient_keeps_its_own_ids(build, rng, masked):
     step = sparse_gradient(build, masked)
     for count, rows, width in SIZES:
         x, full = random_rows(rng, count, rows, width), random_rows(rng, rows, rows, width)
-        g = RowSparse(x.ids, whole_numbers(rng, (count, 1)), rows)
+        g = RowSparse(x.ids, small_integers(rng, (count, 1)), rows)
         assert_rows(step(g, x)[0], g.ids, 2 * densify(x) * densify(g))
         assert_rows(step(g, full)[0], g.ids, 2 * densify(full) * densify(g))
         assert_rows(step(g, random_rows(rng, 0, rows, width))[0], [], densify(x))

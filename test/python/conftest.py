@@ -10,12 +10,6 @@ def put(device):
 
 
 @pytest.fixture
-def gpu():
-    if not sluice.cuda_device_count():
-        pytest.skip("no GPU")
-
-
-@pytest.fixture
 def torch():
     return pytest.importorskip("torch")
 

@@ -10,7 +10,8 @@ from ml_dtypes import bfloat16
 import sluice
 from support.checks import assert_same
 from support.producers import OldProducer, Producer, capsule_name, mirror_on_gpu, versioned_header
-from support.small_programs import DOUBLE, identity, swap, tensor
+from support.small_programs import DOUBLE, identity, swap
+from support.spelling import tensor
 
 ELEMENTS = {"i8": np.int8, "f16": np.float16, "f32": np.float32, "complex<f64>": np.complex128}
 VIEWS = {
@@ -81,7 +82,7 @@ def test_a_packed_state_is_not_copied():
 @pytest.mark.parametrize(("element", "dtype"), [("bf16", bfloat16), ("i1", bool)])
 def test_types_that_older_dlpack_lacks(put, element, dtype):
     x = np.array([0, 1, 1], dtype)
-    assert_same(sluice.compile(identity(tensor(element, 1)))(put(x[::-1])).numpy(), x[::-1])
+    assert_same(sluice.compile(identity(tensor(1, element)))(put(x[::-1])).numpy(), x[::-1])
 
 
 @pytest.mark.parametrize("kind", [Producer, OldProducer])

@@ -1,10 +1,7 @@
 """Embedding bags and AdamW in NumPy, in float64, and inputs for them."""
 
-import ml_dtypes
 import numpy as np
 import scipy.special
-
-FLOATS = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64}
 
 
 def skewed_ids(rng, rows, shape):

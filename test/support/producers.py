@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 import sluice
+from support.running import address_of
 
 
 class Producer:
@@ -41,6 +42,6 @@ def versioned_header(capsule):
 def mirror_on_gpu(view, memory):
     """Copies `memory` to the GPU. Returns a view there that lies as `view` does, and the copy."""
     copy = sluice.to_device(memory.view(np.uint8), "cuda")
-    address = copy.__cuda_array_interface__["data"][0] + view.ctypes.data - memory.ctypes.data
+    address = address_of(copy) + view.ctypes.data - memory.ctypes.data
     interface = view.__array_interface__ | {"data": (address, not view.flags.writeable)}
     return SimpleNamespace(__cuda_array_interface__=interface, owner=copy), copy

@@ -5,8 +5,6 @@ import numpy as np
 from sluice import RowSparse
 from support.checks import assert_same
 
-NO_SYNC = ("--max-host-syncs", "0")
-
 X = RowSparse(np.array([0, 3]), np.array([[1, 2], [3, 4]], np.float32), 5)
 Y = RowSparse(np.array([3, 4]), np.array([[-3, -4], [5, 6]], np.float32), 5)
 

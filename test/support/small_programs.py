@@ -1,12 +1,9 @@
 """Programs for the tests of the Python package, where the call is the subject."""
 
+from support.spelling import state, tensor
 from support.stall import LATE, VECTOR
 
 FLOATS = "tensor<?xf32>"
-
-
-def tensor(element, rank):
-    return f"tensor<{'?x' * rank}{element}>"
 
 
 def identity(type):
@@ -15,10 +12,10 @@ def identity(type):
 
 def swap(element, rank):
     """Writes `x` into the state, and returns what was there."""
-    dense, state = tensor(element, rank), f"!graph.state<{'?x' * rank}{element}>"
-    return f"""func.func @f(%s: {state}, %x: {dense}) -> {dense} {{
-      %old = graph.read %s : {state}
-      graph.write %s, %x : {state}
+    dense, stored = tensor(rank, element), state(rank, element)
+    return f"""func.func @f(%s: {stored}, %x: {dense}) -> {dense} {{
+      %old = graph.read %s : {stored}
+      graph.write %s, %x : {stored}
       return %old : {dense}
     }}"""
 

@@ -9,7 +9,8 @@ import scipy.sparse
 
 from sluice import Error, RowSparse
 from support.checks import assert_same
-from support.row_sparse import NO_SYNC
+from support.elements import small_integers
+from support.spelling import NO_SYNC
 
 in_both_modes = pytest.mark.parametrize("masked", [False, True], ids=["given", "masked"])
 
@@ -125,16 +126,11 @@ def csr_of(offsets, columns, values, width):
     return matrix
 
 
-def whole_numbers(rng, shape, dtype=np.float32):
-    """Their sums are exact, whatever the order."""
-    return rng.integers(-4, 5, shape).astype(dtype)
-
-
 def with_row_lengths(rng, lengths, width, dtype=np.float32):
     """Its columns are unsorted and repeat, and it stores zeros."""
     offsets = np.cumsum([0, *lengths])
     columns = rng.integers(0, max(width, 1), offsets[-1])
-    return csr_of(offsets, columns, whole_numbers(rng, offsets[-1], dtype), width)
+    return csr_of(offsets, columns, small_integers(rng, offsets[-1], dtype), width)
 
 
 def varied_matrices(rng, dtype=np.float32):
