@@ -3,6 +3,7 @@
 
 #include "runtime/cuda/kernels/CsrTiles.cuh"
 #include "runtime/cuda/kernels/Library.h"
+#include "runtime/cuda/kernels/SegmentSums.cuh"
 #include "runtime/cuda/kernels/SortInput.cuh"
 #include "runtime/cuda/kernels/SortedRuns.cuh"
 #include "runtime/library/TypeDispatch.h"

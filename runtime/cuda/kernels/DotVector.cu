@@ -6,7 +6,7 @@
 #include "runtime/cuda/kernels/DotVector.h"
 
 #include "runtime/cuda/kernels/Checks.cuh"
-#include "runtime/cuda/kernels/SegmentSums.cuh"
+#include "runtime/cuda/kernels/SumTerms.cuh"
 #include "runtime/cuda/kernels/WarpRuns.cuh"
 #include "runtime/library/TypeDispatch.h"
 #include "runtime/library/VectorShares.h"

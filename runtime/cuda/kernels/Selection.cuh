@@ -33,9 +33,6 @@ public:
   /// Of both kernels.
   Geometry geometry() const { return {blocks, threads}; }
 
-  /// Whether a kernel must call `countShare` first.
-  bool needsCounts() const { return isCounted; }
-
   template <typename Flags>
   __device__ static Interval shareOf(const Flags &flags) {
     return blockShare(flags.chunks(), threads);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "runtime/cuda/kernels/BlockSum.cuh"
-#include "runtime/cuda/kernels/SegmentSums.cuh"
 #include "runtime/cuda/kernels/Sort.cuh"
+#include "runtime/cuda/kernels/SumShares.cuh"
 
 /// Numbers the runs of equal keys that a `Sort` leaves, in the shares and tiles of the sums.
 namespace sluice::runtime::cuda::segment_sums {
