@@ -9,7 +9,7 @@ namespace {
 
 using namespace pool_rows;
 
-struct Problem {
+struct Bags {
   /// Evenly spaced unless `given` has them.
   std::vector<int64_t> offsets;
   int64_t width = 4;
@@ -37,79 +37,78 @@ struct Data {
 class PoolRows : public KernelTest {
 protected:
   template <typename T, typename Id>
-  Data<T, Id> newData(const Problem &problem, int64_t entries) {
-    bool picks = (problem.given & hasPicks) != 0, weighs = (problem.given & hasWeights) != 0;
+  Data<T, Id> newData(const Bags &bags, int64_t entries) {
+    bool picks = (bags.given & hasPicks) != 0, weighs = (bags.given & hasWeights) != 0;
     int64_t rows = picks ? 50 : entries;
-    return {rows, smallIntegers<T>(rows * problem.width),
+    return {rows, smallIntegers<T>(rows * bags.width),
             generate<Id>(entries, [&](int64_t i) { return picks ? skewed(rows) : i; }),
             generate<T>(entries, [&](int64_t) { return weighs ? uniform(-2, 2) : 1; })};
   }
 
   template <typename T, typename Id>
-  static void run(Call &call, const Problem &problem, const Data<T, Id> &data) {
-    int64_t segments = call.extent(problem.segments());
+  static void run(Call &call, const Bags &bags, const Data<T, Id> &data) {
+    int64_t segments = call.extent(bags.segments());
     int64_t entries = call.extent(std::ssize(data.picks));
-    bool isEven = (problem.given & hasOffsets) == 0 && problem.segments() > 0;
-    isEven ? call.widthExtent(problem.offsets[1]) : call.extent(std::ssize(data.picks));
+    bool isEven = (bags.given & hasOffsets) == 0 && bags.segments() > 0;
+    isEven ? call.widthExtent(bags.offsets[1]) : call.extent(std::ssize(data.picks));
     call.widthExtent(data.rowCount);
-    int64_t width = call.widthExtent(problem.width);
-    for (int64_t option : {problem.given, int64_t(problem.pooling), problem.padding + 1})
+    int64_t width = call.widthExtent(bags.width);
+    for (int64_t option : {bags.given, int64_t(bags.pooling), bags.padding + 1})
       call.optionExtent(option);
     call.read(data.rows, (data.rowCount + 2) * width);
     call.read(data.picks, entries);
-    call.read(problem.offsets, segments + 1);
+    call.read(bags.offsets, segments + 1);
     call.read(data.weights, entries);
-    call.write<T>(std::min(segments, problem.segments() + 2) * width);
+    call.write<T>(std::min(segments, bags.segments() + 2) * width);
     call.withErrorRecord();
     call.run("pool_rows");
   }
 
   template <typename T, typename Id>
-  static T pooled(const Problem &problem, const Data<T, Id> &data, int64_t segment,
-                  int64_t column) {
+  static T pooled(const Bags &bags, const Data<T, Id> &data, int64_t segment, int64_t column) {
     Widened<T> sum = 0, terms = 0, largest = -INFINITY;
-    for (int64_t i = problem.offsets[segment]; i < problem.offsets[segment + 1]; ++i)
-      if (data.picks[i] != problem.padding) {
-        Widened<T> term = data.weights[i] * data.rows[data.picks[i] * problem.width + column];
+    for (int64_t i = bags.offsets[segment]; i < bags.offsets[segment + 1]; ++i)
+      if (data.picks[i] != bags.padding) {
+        Widened<T> term = data.weights[i] * data.rows[data.picks[i] * bags.width + column];
         sum += term;
         largest = std::isnan(term) ? term : std::max(largest, term);
         ++terms;
       }
-    if (terms == 0 || problem.pooling == Pooling::Sum)
+    if (terms == 0 || bags.pooling == Pooling::Sum)
       return T(sum);
-    return T(problem.pooling == Pooling::Max ? largest : sum / terms);
+    return T(bags.pooling == Pooling::Max ? largest : sum / terms);
   }
 
   template <typename T, typename Id>
-  void check(const Problem &problem, const Data<T, Id> &data) {
+  void check(const Bags &bags, const Data<T, Id> &data) {
     SCOPED_TRACE(testing::Message()
-                 << problem.segments() << " segments, " << data.picks.size() << " entries, width "
-                 << problem.width << ", given " << problem.given << ", " << sizeof(T) << " bytes");
+                 << bags.segments() << " segments, " << data.picks.size() << " entries, width "
+                 << bags.width << ", given " << bags.given << ", " << sizeof(T) << " bytes");
     Call call = newCall();
-    run(call, problem, data);
-    int64_t size = problem.segments() * problem.width;
+    run(call, bags, data);
+    int64_t size = bags.segments() * bags.width;
     EXPECT_EQ(call.errorRecord().front(), 0U);
     EXPECT_TRUE(same(call.written<T>(0, size), generate<T>(size, [&](int64_t i) {
-                       return pooled(problem, data, i / problem.width, i % problem.width);
+                       return pooled(bags, data, i / bags.width, i % bags.width);
                      })));
   }
 
   template <typename T = float, typename Id = int64_t>
-  void check(const Problem &problem) {
-    check(problem, newData<T, Id>(problem, problem.offsets.back()));
+  void check(const Bags &bags) {
+    check(bags, newData<T, Id>(bags, bags.offsets.back()));
   }
 
-  void checkRefused(const Problem &problem, const Data<float, int64_t> &data, uint32_t ownCheck,
+  void checkRefused(const Bags &bags, const Data<float, int64_t> &data, uint32_t ownCheck,
                     int64_t value, int64_t limit) {
     using namespace error_record;
     Call call = newCall();
-    run(call, problem, data);
+    run(call, bags, data);
     std::vector<uint64_t> record = call.errorRecord();
     uint32_t check = Call::firstCheck + ownCheck;
     EXPECT_EQ(decodeCheck(record[0]), check);
     EXPECT_EQ(decodeNumber(record[valueWord(check)]), value);
     EXPECT_EQ(decodeNumber(record[limitWord(check)]), limit);
-    call.written<float>(0, problem.segments() * problem.width);
+    call.written<float>(0, bags.segments() * bags.width);
   }
 
   std::vector<int64_t> mixedOffsets() {
@@ -135,38 +134,38 @@ TEST_P(PoolRows, EvenSegments) {
 
 TEST_P(PoolRows, EveryWidthAndType) {
   for (int64_t width : {0, 1, 2, 3, 4, 21, 64}) {
-    Problem problem{mixedOffsets(), width, hasPicks | hasOffsets | hasWeights};
-    check<float, int32_t>(problem);
-    check<double>(problem);
-    check<Half>(problem);
-    check<BFloat16, int32_t>(problem);
+    Bags bags{mixedOffsets(), width, hasPicks | hasOffsets | hasWeights};
+    check<float, int32_t>(bags);
+    check<double>(bags);
+    check<Half>(bags);
+    check<BFloat16, int32_t>(bags);
   }
   check({{0, 2, 4}, 150'000, /*given=*/0});
 }
 
 TEST_P(PoolRows, EveryPoolingWithPaddingAndNan) {
   for (Pooling pooling : {Pooling::Sum, Pooling::Mean, Pooling::Max}) {
-    Problem problem{mixedOffsets(), 4, hasPicks | hasOffsets, pooling, /*padding=*/11};
-    problem.offsets.push_back(problem.offsets.back() + 200);
-    auto data = newData<float, int64_t>(problem, problem.offsets.back());
-    std::fill_n(data.picks.rbegin(), 200, problem.padding);
-    data.rows[problem.padding * problem.width] = data.rows[89] = NAN;
-    check(problem, data);
+    Bags bags{mixedOffsets(), 4, hasPicks | hasOffsets, pooling, /*padding=*/11};
+    bags.offsets.push_back(bags.offsets.back() + 200);
+    auto data = newData<float, int64_t>(bags, bags.offsets.back());
+    std::fill_n(data.picks.rbegin(), 200, bags.padding);
+    data.rows[bags.padding * bags.width] = data.rows[89] = NAN;
+    check(bags, data);
     check({mixedOffsets(), 3, hasOffsets, pooling});
   }
 }
 
 TEST_P(PoolRows, ReportsTheLargestBadPickOrOffset) {
   for (int64_t width : {0, 4}) {
-    Problem problem{{0, 100, 5000}, width};
-    auto data = newData<float, int64_t>(problem, 5000);
+    Bags bags{{0, 100, 5000}, width};
+    auto data = newData<float, int64_t>(bags, 5000);
     for (int64_t bad : {INT64_MIN, int64_t{-1}, int64_t{5001}, INT64_MAX})
       checkRefused({{0, bad, 5000}, width}, data, 0, bad, 5000);
     checkRefused({{0}, width}, data, 0, 0, 5000);
     checkRefused({{0, 4000, 70, 5000}, width}, data, 0, 70, 5000);
     data.picks[7] = -1;
     data.picks[4999] = 50;
-    checkRefused(problem, data, 1, 50, 50);
+    checkRefused(bags, data, 1, 50, 50);
   }
 }
 

@@ -22,7 +22,7 @@ struct Pattern {
 enum class Form { Plain, Transposed };
 
 template <typename F>
-struct Problem {
+struct Factors {
   Form form;
   Pattern pattern;
   std::vector<F> values;
@@ -38,8 +38,8 @@ struct Product {
 };
 
 template <typename F>
-Product<F> reference(const Problem<F> &problem) {
-  const auto &[form, pattern, values, dense, width] = problem;
+Product<F> reference(const Factors<F> &factors) {
+  const auto &[form, pattern, values, dense, width] = factors;
   std::map<int64_t, std::vector<double>> sums;
   for (int64_t row = 0; row < pattern.rows(); ++row) {
     if (form == Form::Plain)
@@ -64,27 +64,27 @@ Product<F> reference(const Problem<F> &problem) {
 
 /// Returns the capacity of the ids.
 template <typename Index = int64_t, typename F>
-int64_t run(Call &call, const Problem<F> &problem) {
-  const Pattern &pattern = problem.pattern;
+int64_t run(Call &call, const Factors<F> &factors) {
+  const Pattern &pattern = factors.pattern;
   int64_t rows = call.extent(pattern.rows());
   int64_t columns = call.extent(pattern.columnCount);
   int64_t entries = call.extent(pattern.entries());
-  int64_t width = call.widthExtent(problem.width);
+  int64_t width = call.widthExtent(factors.width);
   // Only rows that could be live need memory, and widths multiply what each costs.
   auto matrixOf = [&](int64_t live, int64_t capacity) {
     return std::min(capacity, live + 100) * width;
   };
-  call.read(problem.values, entries);
+  call.read(factors.values, entries);
   call.read(std::vector<Index>(pattern.columns.begin(), pattern.columns.end()), entries);
   call.read(std::vector<Index>(pattern.offsets.begin(), pattern.offsets.end()), rows + 1);
-  if (problem.form == Form::Plain) {
-    call.read(problem.dense, matrixOf(pattern.columnCount, columns));
+  if (factors.form == Form::Plain) {
+    call.read(factors.dense, matrixOf(pattern.columnCount, columns));
     call.write<F>(matrixOf(pattern.rows(), rows));
     call.run("dot");
     return 0;
   }
   int64_t ids = std::min(columns, entries);
-  call.read(problem.dense, matrixOf(pattern.rows(), rows));
+  call.read(factors.dense, matrixOf(pattern.rows(), rows));
   call.write<F>(matrixOf(std::min(pattern.columnCount, pattern.entries()), ids));
   call.write<int64_t>(ids);
   call.write<int64_t>(1);
@@ -122,35 +122,35 @@ protected:
   }
 
   template <typename F>
-  Problem<F> exactProblem(Form form, const Pattern &pattern, int64_t width) {
+  Factors<F> exactProblem(Form form, const Pattern &pattern, int64_t width) {
     int64_t denseRows = form == Form::Plain ? pattern.columnCount : pattern.rows();
     return {form, pattern, smallIntegers<F>(pattern.entries()), smallIntegers<F>(denseRows * width),
             width};
   }
 
   template <typename F, typename Index = int64_t>
-  Product<F> multiply(const Problem<F> &problem) {
+  Product<F> multiply(const Factors<F> &factors) {
     Call call = newCall();
     call.withErrorRecord();
-    int64_t capacity = run<Index>(call, problem);
+    int64_t capacity = run<Index>(call, factors);
     EXPECT_EQ(call.errorRecord(), std::vector<uint64_t>(error_record::wordCount(Call::checks)));
-    if (problem.form == Form::Plain)
-      return {call.written<F>(0, problem.pattern.rows() * problem.width), {}};
+    if (factors.form == Form::Plain)
+      return {call.written<F>(0, factors.pattern.rows() * factors.width), {}};
     int64_t count = call.writtenCount(2);
-    return {call.written<F>(0, count * problem.width), idsOf(call, capacity)};
+    return {call.written<F>(0, count * factors.width), idsOf(call, capacity)};
   }
 
   template <typename F, typename Index = int64_t>
-  void check(const Problem<F> &problem) {
+  void check(const Factors<F> &factors) {
     if (isSampledOut())
       return;
     SCOPED_TRACE(testing::Message()
-                 << (problem.form == Form::Plain ? "plain, " : "transposed, ")
-                 << problem.pattern.rows() << " x " << problem.pattern.columnCount << ", "
-                 << problem.pattern.entries() << " entries, width " << problem.width << ", "
+                 << (factors.form == Form::Plain ? "plain, " : "transposed, ")
+                 << factors.pattern.rows() << " x " << factors.pattern.columnCount << ", "
+                 << factors.pattern.entries() << " entries, width " << factors.width << ", "
                  << sizeof(F) << " bytes");
-    Product<F> actual = multiply<F, Index>(problem);
-    Product<F> expected = reference(problem);
+    Product<F> actual = multiply<F, Index>(factors);
+    Product<F> expected = reference(factors);
     EXPECT_TRUE(same(actual.ids, expected.ids));
     EXPECT_TRUE(same(actual.rows, expected.rows));
   }
@@ -322,13 +322,13 @@ TEST_P(Dot, SumsAreCloseAndRepeatBitForBit) {
         withRows(generate<int64_t>(rows, [&](int64_t) { return skewed(1000); }), 3000);
     for (Form form : {Form::Plain, Form::Transposed})
       for (int64_t width : {1, 5}) {
-        Problem<float> problem = exactProblem<float>(form, pattern, width);
-        std::ranges::generate(problem.values, [&] { return std::normal_distribution()(random); });
-        std::vector<float> first = multiply(problem).rows;
-        EXPECT_TRUE(std::ranges::equal(first, reference(problem).rows,
+        Factors<float> factors = exactProblem<float>(form, pattern, width);
+        std::ranges::generate(factors.values, [&] { return std::normal_distribution()(random); });
+        std::vector<float> first = multiply(factors).rows;
+        EXPECT_TRUE(std::ranges::equal(first, reference(factors).rows,
                                        [](float a, float b) { return std::abs(a - b) < 2e-3; }));
         for (int again = 0; again < 3; ++again)
-          EXPECT_TRUE(same(multiply(problem).rows, first));
+          EXPECT_TRUE(same(multiply(factors).rows, first));
       }
   }
 }
