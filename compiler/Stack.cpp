@@ -1,13 +1,22 @@
 #include "compiler/Stack.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 #include <future>
 
 #include <pthread.h>
 
 namespace sluice {
+namespace {
 
-void runWithStack(size_t bytes, llvm::function_ref<void()> work) {
-  std::packaged_task<void()> task(work);
+thread_local size_t ownStack = 0;
+
+void runOnThread(size_t bytes, llvm::function_ref<void()> work,
+                 llvm::function_ref<void()> meanwhile) {
+  std::packaged_task<void()> task([&] {
+    ownStack = bytes;
+    work();
+  });
   std::future<void> outcome = task.get_future();
   auto start = [](void *given) -> void * {
     (*static_cast<decltype(task) *>(given))();
@@ -21,8 +30,21 @@ void runWithStack(size_t bytes, llvm::function_ref<void()> work) {
   pthread_attr_destroy(&attributes);
   if (error != 0)
     throw std::bad_alloc();
-  pthread_join(thread, nullptr);
+  {
+    llvm::scope_exit join([&] { pthread_join(thread, nullptr); });
+    meanwhile();
+  }
   outcome.get();
+}
+
+} // namespace
+
+void runWithStack(size_t bytes, llvm::function_ref<void()> work) {
+  runOnThread(bytes, work, [] {});
+}
+
+void runBeside(llvm::function_ref<void()> work, llvm::function_ref<void()> meanwhile) {
+  runOnThread(ownStack, work, meanwhile);
 }
 
 } // namespace sluice

@@ -14,7 +14,7 @@ using Kernels = llvm::ArrayRef<mlir::func::FuncOp>;
 mlir::LogicalResult generateHostCode(Kernels kernels, format::ProgramT &program,
                                      llvm::function_ref<mlir::LogicalResult()> meanwhile);
 
-/// Adds the code for one GPU architecture, 80 or higher, and fills in each kernel's variants.
+/// Adds the code for one GPU architecture, 80 or higher, and each kernel's variants in it.
 mlir::LogicalResult generateGpuCode(mlir::Location plan, Kernels kernels, unsigned architecture,
                                     format::ProgramT &program);
 

@@ -12,9 +12,6 @@
 namespace sluice::codegen {
 namespace {
 
-/// Later GPUs run the PTX of the last architecture that gave us something to use.
-constexpr unsigned ampere = 80, hopper = 90;
-
 void linkLibdevice(llvm::Module &code) {
   std::unique_ptr<llvm::Module> library = llvm::cantFail(llvm::getLazyBitcodeModule(
       llvm::MemoryBufferRef(libdevice(), "libdevice"), code.getContext()));
@@ -25,12 +22,14 @@ void linkLibdevice(llvm::Module &code) {
 
 /// Parameters are never marked noalias. LLVM would then load them through the non-coherent cache,
 /// which may hold what the kernel ahead had not yet written when this one started.
-void exportKernels(llvm::Module &code, const format::ProgramT &program) {
+void exportKernels(llvm::Module &code, const format::ProgramT &program, unsigned architecture) {
   for (llvm::GlobalValue &value : code.global_values())
     if (!value.isDeclaration())
       value.setLinkage(llvm::GlobalValue::InternalLinkage);
   for (const auto &kernel : program.kernels) {
     for (const auto &variant : kernel->gpu_variants) {
+      if (variant->architecture != architecture)
+        continue;
       llvm::Function *function = code.getFunction(variant->symbol);
       function->setLinkage(llvm::GlobalValue::ExternalLinkage);
       function->setCallingConv(llvm::CallingConv::PTX_Kernel);
@@ -47,7 +46,6 @@ void exportKernels(llvm::Module &code, const format::ProgramT &program) {
 
 mlir::LogicalResult generateGpuCode(mlir::Location plan, Kernels kernels, unsigned architecture,
                                     format::ProgramT &program) {
-  bool isHopper = architecture >= hopper;
   mlir::OwningOpRef module = mlir::ModuleOp::create(plan);
   llvm::StringMap<stream::LaunchOp> launches;
   if (!kernels.empty())
@@ -55,7 +53,7 @@ mlir::LogicalResult generateGpuCode(mlir::Location plan, Kernels kernels, unsign
         [&](stream::LaunchOp launch) { launches[launch.getKernel()] = launch; });
   for (auto [index, record] : llvm::enumerate(program.kernels)) {
     mlir::func::FuncOp kernel = kernels[index];
-    emitGpuVariants(KernelSource(kernel), launches.at(kernel.getName()), *module, isHopper,
+    emitGpuVariants(KernelSource(kernel), launches.at(kernel.getName()), *module, architecture,
                     *record);
   }
   llvm::LLVMContext context;
@@ -63,13 +61,15 @@ mlir::LogicalResult generateGpuCode(mlir::Location plan, Kernels kernels, unsign
   if (!code)
     return mlir::failure();
   linkLibdevice(*code);
-  exportKernels(*code, program);
+  exportKernels(*code, program, architecture);
 
   auto gpu = std::make_unique<format::GpuCodeT>();
   gpu->architecture = architecture;
-  Machine machine{"nvptx64-nvidia-cuda", "sm_" + std::to_string(isHopper ? hopper : ampere),
-                  "+ptx80", llvm::CodeGenFileType::AssemblyFile};
-  gpu->ptx = machine.compile(*code);
+  // Later GPUs run the PTX of the last architecture that gave us something to use.
+  Machine machine{"nvptx64-nvidia-cuda", architecture >= hopper ? "sm_90" : "sm_80", "+ptx80",
+                  llvm::CodeGenFileType::AssemblyFile};
+  if (llvm::Error error = machine.compile(*code).moveInto(gpu->ptx))
+    return mlir::emitError(plan, llvm::toString(std::move(error)));
   if (llvm::Error error = assemble(gpu->ptx, architecture).moveInto(gpu->cubin))
     return mlir::emitError(plan, llvm::toString(std::move(error)));
   program.gpu_code.push_back(std::move(gpu));

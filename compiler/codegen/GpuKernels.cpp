@@ -144,9 +144,9 @@ void emitFlat(GpuThread &thread, unsigned width, unsigned together, Divisibility
 /// Adds a kernel's variants, fastest first, and leaves out those that could never be chosen.
 class Variants {
 public:
-  Variants(const KernelSource &kernel, stream::LaunchOp launch, ModuleOp module, bool isHopper,
-           format::KernelT &record)
-      : kernel(kernel), module(module), isHopper(isHopper), record(record),
+  Variants(const KernelSource &kernel, stream::LaunchOp launch, ModuleOp module,
+           unsigned architecture, format::KernelT &record)
+      : kernel(kernel), module(module), architecture(architecture), record(record),
         width(chooseVectorWidth(kernel)), tiny(isTiny(launch)),
         testsAlignment(mayBeUnaligned(kernel, launch)) {
     // Lanes would run a serial loop one after another, each with strided loads.
@@ -179,7 +179,7 @@ public:
     Value length = width > 1 ? findRowLength(kernel.nest()) : Value();
     std::optional<CachedRows> cached = length ? CachedRows::find(kernel, length) : std::nullopt;
     bool mayBeLong = length && mayReach(length, format::leastClusteredRow);
-    bool hasClusters = mayBeLong && isHopper && record.exact_rows;
+    bool hasClusters = mayBeLong && architecture >= hopper && record.exact_rows;
     bool isServed = length && (addSinglePass(length) || addStaged(length, cached.has_value()));
     if (cached && (!isServed || mayPreferCache(length))) {
       addLooped("cached", {.elements = turns * width}, 1, cached);
@@ -191,7 +191,7 @@ public:
     if (hasClusters)
       addLooped("clustered", {.elements = clusterTurns * width, .rowBlocks = clusterBlocks},
                 clusterTurns, cached);
-    if (record.gpu_variants.empty() || needsSomething(*record.gpu_variants.back()))
+    if (!latest || needsSomething(*latest))
       add("scalar", {.elements = tiny ? 1 : scalarTurns, .rowThreads = format::maxRowThreads},
           [&](GpuThread &thread, Divisibility &) { emitLoopedRows(thread, 1, 1); });
   }
@@ -269,6 +269,8 @@ private:
   bool add(StringRef name, const Needs &needs,
            function_ref<void(GpuThread &, Divisibility &)> emitBody) {
     auto &variant = *record.gpu_variants.emplace_back(std::make_unique<format::GpuVariantT>());
+    latest = &variant;
+    variant.architecture = architecture;
     variant.symbol = (kernel.function().getName() + "_" + name).str();
     variant.elements_per_thread = needs.elements;
     variant.row_threads = needs.rowThreads;
@@ -280,7 +282,7 @@ private:
 
     Emitter builder(kernel.nest().getLoc(), module.getContext());
     kernel.declare(builder, module, variant.symbol);
-    GpuThread thread(kernel, builder, isHopper, needs.rowBlocks);
+    GpuThread thread(kernel, builder, architecture >= hopper, needs.rowBlocks);
     Divisibility divisibility(width, needs.mayAssume);
     emitBody(thread, divisibility);
     unsigned buffers =
@@ -292,8 +294,10 @@ private:
 
   const KernelSource &kernel;
   ModuleOp module;
-  bool isHopper;
+  unsigned architecture;
   format::KernelT &record;
+  /// The record may start with those of other architectures.
+  const format::GpuVariantT *latest = nullptr;
   /// Of vectors.
   unsigned width;
   bool tiny, testsAlignment;
@@ -302,14 +306,13 @@ private:
 } // namespace
 
 void emitGpuVariants(const KernelSource &kernel, stream::LaunchOp launch, ModuleOp module,
-                     bool isHopper, format::KernelT &record) {
+                     unsigned architecture, format::KernelT &record) {
   if (kernel.nest().getStream() == stream::hostStream)
     return;
   record.cooperative_rows = !laneLoopsOf(kernel.nest()).empty();
   record.exact_rows = isKnownToHost(kernel.nest().getExtents().front());
-  record.gpu_variants.clear();
   unrollPlainTotals(kernel.nest());
-  Variants variants(kernel, launch, module, isHopper, record);
+  Variants variants(kernel, launch, module, architecture, record);
   if (record.cooperative_rows)
     variants.addCooperative();
   else

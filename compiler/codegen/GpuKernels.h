@@ -5,9 +5,12 @@
 
 namespace sluice::codegen {
 
-/// Adds a function to `module` for each way of running the kernel of `launch` on a GPU, and
-/// describes them in `record`. `isHopper` holds from sm_90 on.
+/// From this architecture on, a GPU has clusters, and may start a kernel early.
+inline constexpr unsigned hopper = 90;
+
+/// Adds a function to `module` for each way of running the kernel of `launch` on a GPU of this
+/// architecture, and adds their descriptions to `record`.
 void emitGpuVariants(const KernelSource &kernel, stream::LaunchOp launch, mlir::ModuleOp module,
-                     bool isHopper, format::KernelT &record);
+                     unsigned architecture, format::KernelT &record);
 
 } // namespace sluice::codegen

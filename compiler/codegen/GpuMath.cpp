@@ -1,6 +1,6 @@
 #include "compiler/codegen/GpuMath.h"
 
-#include "passes/kernels/Nests.h"
+#include "compiler/codegen/KernelSource.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
@@ -12,11 +12,6 @@ using namespace mlir;
 
 namespace sluice::codegen {
 namespace {
-
-void replace(Operation *op, Value value) {
-  op->getResult(0).replaceAllUsesWith(value);
-  op->erase();
-}
 
 /// libdevice spends three more instructions on results that are subnormal.
 void approximateExp(math::ExpOp op) {

@@ -41,21 +41,11 @@ Values emitTurns(GpuThread &thread, const LaneLoop &loop, const Turns &turns,
   return totals;
 }
 
-/// Emits the ops that the value comes from, back to those that are mapped.
-Value compute(Emitter &builder, Value value, IRMapping &mapping) {
-  if (!mapping.contains(value)) {
-    for (Value operand : value.getDefiningOp()->getOperands())
-      compute(builder, operand, mapping);
-    builder.clone(*value.getDefiningOp(), mapping);
-  }
-  return mapping.lookup(value);
-}
-
 /// How many columns come before the first at which `anchor` is aligned.
 Value countHead(GpuThread &thread, const LaneLoop &loop, Value anchor, unsigned width) {
   IRMapping start = loop.outside;
   start.map(indexOf(loop.op), thread.number(0));
-  Value first = compute(thread.builder, anchor, start);
+  Value first = recompute(thread.builder, anchor, start);
   return thread.mask(thread.sub(thread.number(0), first), width - 1);
 }
 

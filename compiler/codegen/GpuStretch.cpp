@@ -10,8 +10,6 @@ namespace sluice::codegen {
 
 static constexpr int64_t vectorBytes = format::vectorAlignment;
 
-int64_t bytesOf(Value buffer) { return stream::typeOf(buffer).getElementBytes(); }
-
 Stretch::Stretch(GpuThread &thread, Value buffer, Value shared, Value first, Value count)
     : thread(thread), builder(thread.builder), shared(shared),
       global(thread.globalAddressOf(buffer, thread.mul(first, bytesOf(buffer)))),

@@ -4,8 +4,6 @@
 
 namespace sluice::codegen {
 
-int64_t bytesOf(mlir::Value buffer);
-
 /// Consecutive elements of a buffer, which a whole block moves to or from shared memory. The first
 /// must be aligned for vectors on both sides.
 class Stretch {

@@ -20,7 +20,7 @@ constexpr int64_t maxPadding = 128;
 /// A known axis that is shorter is walked well enough through the cache.
 constexpr int64_t shortestAxis = 8;
 
-int64_t bytesOf(stream::LoadOp load) { return load.getBuffer().getType().getElementBytes(); }
+int64_t bytesLoadedBy(stream::LoadOp load) { return bytesOf(load.getBuffer()); }
 
 } // namespace
 
@@ -37,7 +37,7 @@ public:
     bits[Last] = thread.min(bitsOf(Last), most);
     bits[Source] = thread.sub(word(tiles.tileBits), bits[Last]);
 
-    int64_t perBank = std::max<int64_t>(4 / bytesOf(tiles.loads.front()), 1);
+    int64_t perBank = std::max<int64_t>(4 / bytesLoadedBy(tiles.loads.front()), 1);
     for (auto [side, other] : {std::pair(Last, Source), std::pair(Source, Last)}) {
       Value padding = thread.max(shiftDown(word(format::warpThreads), bits[side]), 1);
       Value line = thread.add(shiftUp(word(1), bits[other]),
@@ -46,7 +46,7 @@ public:
       strides[side] = thread.select(isShort, line, 1);
     }
     for (stream::LoadOp load : tiles.loads)
-      shared.push_back(thread.allocateShared(bytesOf(load) * (tileSize() + maxPadding)));
+      shared.push_back(thread.allocateShared(bytesLoadedBy(load) * (tileSize() + maxPadding)));
   }
 
   /// Whether the two axes together are too short to fill much of a tile.
@@ -140,7 +140,7 @@ private:
 
   Value slotAddress(const Walk &walk, Value turn, size_t load) {
     return addressOf(builder, shared[load], interpolate(walk.slots[0], walk.slots[1], turn),
-                     bytesOf(tiles.loads[load]));
+                     bytesLoadedBy(tiles.loads[load]));
   }
 
   void fill(const Walk &walk, ValueRange turns) {
@@ -212,11 +212,11 @@ std::optional<Tiles> Tiles::find(const KernelSource &kernel) {
     size_t axis = llvm::find(own, from.back()) - own.begin();
     if (from.back() == own.back() || !isLong(axis) || !isLong(own.size() - 1) ||
         (!tiles.loads.empty() && axis != tiles.sourceAxis) ||
-        (bytes + bytesOf(load)) << leastTileBits > sharedBytes)
+        (bytes + bytesLoadedBy(load)) << leastTileBits > sharedBytes)
       continue;
     tiles.sourceAxis = axis;
     tiles.loads.push_back(load);
-    bytes += bytesOf(load);
+    bytes += bytesLoadedBy(load);
   }
   if (tiles.loads.empty())
     return std::nullopt;

@@ -1,3 +1,4 @@
+#include "compiler/Stack.h"
 #include "compiler/codegen/Codegen.h"
 #include "compiler/codegen/HostKernels.h"
 #include "compiler/codegen/HostLinker.h"
@@ -9,8 +10,6 @@
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
 #include <llvm/TargetParser/Host.h>
-
-#include <future>
 
 namespace sluice::codegen {
 namespace {
@@ -86,17 +85,22 @@ mlir::LogicalResult generateHostCode(Kernels kernels, format::ProgramT &program,
   Machine machine{"x86_64-unknown-linux-gnu",
                   level == 1 ? "x86-64" : "x86-64-v" + std::to_string(level), "",
                   llvm::CodeGenFileType::ObjectFile};
-  std::future object = std::async([&] { return machine.compile(*code); });
-  if (mlir::failed(meanwhile()))
+  LinkedImage linked;
+  std::string problem;
+  auto compileAndLink = [&] {
+    llvm::Expected<std::string> object = machine.compile(*code);
+    problem = llvm::toString(object ? linkImage(*object).moveInto(linked) : object.takeError());
+  };
+  mlir::LogicalResult other = mlir::success();
+  runBeside(compileAndLink, [&] { other = meanwhile(); });
+  if (mlir::failed(other))
     return mlir::failure();
-  llvm::Expected<LinkedImage> linked = linkImage(object.get());
-  if (!linked)
-    return mlir::emitError(module->getLoc(), llvm::toString(linked.takeError()));
+  if (!problem.empty())
+    return mlir::emitError(module->getLoc(), problem);
   for (auto [index, record] : llvm::enumerate(program.kernels))
-    record->host_entry =
-        linked->symbols.at(entryName(mlir::func::FuncOp(kernels[index]).getName()));
-  linked->code.level = level;
-  program.host_code = std::make_unique<format::HostCodeT>(std::move(linked->code));
+    record->host_entry = linked.symbols.at(entryName(mlir::func::FuncOp(kernels[index]).getName()));
+  linked.code.level = level;
+  program.host_code = std::make_unique<format::HostCodeT>(std::move(linked.code));
   return mlir::success();
 }
 

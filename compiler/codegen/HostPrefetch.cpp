@@ -31,15 +31,6 @@ bool isGathered(const Address &row, stream::ForEachOp nest, ValueRange columns) 
   return hasLoad;
 }
 
-Value recompute(Emitter &builder, IRMapping &mapping, Value value) {
-  if (!mapping.contains(value)) {
-    for (Value operand : value.getDefiningOp()->getOperands())
-      recompute(builder, mapping, operand);
-    builder.clone(*value.getDefiningOp(), mapping);
-  }
-  return mapping.lookup(value);
-}
-
 } // namespace
 
 RowPrefetcher::RowPrefetcher(stream::ForEachOp nest, ValueRange columns) {
@@ -51,7 +42,7 @@ RowPrefetcher::RowPrefetcher(stream::ForEachOp nest, ValueRange columns) {
     if (!buffer || (parent != nest && !isa<scf::ParallelOp>(parent)) || row.shape.size() < 2)
       return;
     int64_t length = getConstantIntValue(row.shape.back()).value_or(INT64_MAX);
-    bool fitsLine = length <= lineBytes / stream::typeOf(buffer).getElementBytes();
+    bool fitsLine = length <= lineBytes / bytesOf(buffer);
     if (!llvm::is_contained(columns, row.point.pop_back_val()) && !fitsLine)
       return;
     if (llvm::none_of(gathers, [&](const Gather &known) { return known.buffer == buffer; }) &&
@@ -61,14 +52,14 @@ RowPrefetcher::RowPrefetcher(stream::ForEachOp nest, ValueRange columns) {
 }
 
 void RowPrefetcher::emit(Emitter &builder, IRMapping later, Value words) const {
-  auto again = [&](Value value) { return recompute(builder, later, value); };
+  auto again = [&](Value value) { return recompute(builder, value, later); };
   Type pointer = words.getType();
   for (const auto &[buffer, row] : gathers) {
     Values point = llvm::map_to_vector(row.point, again);
     Values shape = llvm::map_to_vector(row.shape, again);
     Value zero = indexConstant(builder, 0);
     point.push_back(zero);
-    Value elementBytes = indexConstant(builder, stream::typeOf(buffer).getElementBytes());
+    Value elementBytes = indexConstant(builder, bytesOf(buffer));
     Value start = arith::MulIOp::create(builder, offsetOf(builder, point, shape), elementBytes);
     Value bytes =
         arith::MinSIOp::create(builder, arith::MulIOp::create(builder, shape.back(), elementBytes),

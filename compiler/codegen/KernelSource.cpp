@@ -106,6 +106,22 @@ Value applyReduction(Emitter &builder, Region &reduction, Value left, Value righ
   return mapping.lookup(reduction.front().getTerminator()->getOperand(0));
 }
 
+Value recompute(Emitter &builder, Value value, IRMapping &mapping) {
+  if (!mapping.contains(value)) {
+    for (Value operand : value.getDefiningOp()->getOperands())
+      recompute(builder, operand, mapping);
+    builder.clone(*value.getDefiningOp(), mapping);
+  }
+  return mapping.lookup(value);
+}
+
+void replace(Operation *op, Value value) {
+  op->getResult(0).replaceAllUsesWith(value);
+  op->erase();
+}
+
+int64_t bytesOf(Value buffer) { return stream::typeOf(buffer).getElementBytes(); }
+
 Values emitLoop(Emitter &builder, Value begin, Value end, Value step, ValueRange carried,
                 LoopBody body) {
   // The callback is handed this same builder, placed in the loop.

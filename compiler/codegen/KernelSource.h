@@ -50,6 +50,15 @@ mlir::scf::ReduceOp reductionsOf(mlir::scf::ParallelOp loop);
 mlir::Value applyReduction(Emitter &builder, mlir::Region &reduction, mlir::Value left,
                            mlir::Value right);
 
+/// Emits the ops that the value comes from, back to those that are mapped.
+mlir::Value recompute(Emitter &builder, mlir::Value value, mlir::IRMapping &mapping);
+
+/// Gives the uses of an op's one result to `value`, and erases the op.
+void replace(mlir::Operation *op, mlir::Value value);
+
+/// Of one element.
+int64_t bytesOf(mlir::Value buffer);
+
 using LoopBody = llvm::function_ref<Values(mlir::Value index, mlir::ValueRange carried)>;
 
 /// Emits an `scf.for`, and returns its results.

@@ -1,5 +1,7 @@
 #include "compiler/codegen/Machine.h"
 
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -47,10 +49,28 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2).run(module, modules);
 }
 
+/// Keeps the first error. With no handler, LLVM would print it and end the process.
+struct FirstError final : llvm::DiagnosticHandler {
+  std::string message;
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo &diagnostic) override {
+    if (diagnostic.getSeverity() == llvm::DS_Error && message.empty()) {
+      llvm::raw_string_ostream stream(message);
+      llvm::DiagnosticPrinterRawOStream printer(stream);
+      diagnostic.print(printer);
+    }
+    return true;
+  }
+};
+
 } // namespace
 
-std::string Machine::compile(llvm::Module &module) const {
+llvm::Expected<std::string> Machine::compile(llvm::Module &module) const {
   initializeTargets();
+  auto handler = std::make_unique<FirstError>();
+  const std::string &error = handler->message;
+  module.getContext().setDiagnosticHandler(std::move(handler));
+
   llvm::Triple parsed(triple);
   std::string problem;
   const llvm::Target *target = llvm::TargetRegistry::lookupTarget(parsed, problem);
@@ -68,6 +88,9 @@ std::string Machine::compile(llvm::Module &module) const {
   llvm::legacy::PassManager emission;
   machine->addPassesToEmitFile(emission, stream, nullptr, output);
   emission.run(module);
+  if (!error.empty())
+    return llvm::createStringError("cannot generate code for " + llvm::Twine(processor) + ": " +
+                                   error);
   return std::string(bytes);
 }
 

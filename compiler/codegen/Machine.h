@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/CodeGen.h>
+#include <llvm/Support/Error.h>
 
 #include <string>
 
@@ -18,7 +19,7 @@ struct Machine {
   llvm::CodeGenFileType output;
 
   /// Optimizes the module, and returns its object file or assembly.
-  std::string compile(llvm::Module &module) const;
+  llvm::Expected<std::string> compile(llvm::Module &module) const;
 };
 
 } // namespace sluice::codegen

@@ -1,6 +1,6 @@
 #include "compiler/codegen/NarrowFloats.h"
 
-#include "passes/kernels/Nests.h"
+#include "compiler/codegen/KernelSource.h"
 #include "passes/kernels/PlainIntegers.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -15,11 +15,6 @@ using arith::CmpFPredicate;
 using arith::CmpIPredicate;
 
 bool isNarrow(Type type) { return type.isF16() || type.isBF16(); }
-
-void replace(Operation *op, Value value) {
-  op->getResult(0).replaceAllUsesWith(value);
-  op->erase();
-}
 
 /// Emits the code that goes before one op. Each helper takes a value, or a number that it gives the
 /// type of the first operand.

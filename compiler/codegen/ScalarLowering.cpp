@@ -1,6 +1,6 @@
 #include "compiler/codegen/ScalarLowering.h"
 
-#include "passes/kernels/Nests.h"
+#include "compiler/codegen/KernelSource.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
@@ -114,10 +114,8 @@ void defineAllResults(func::FuncOp function) {
 
 void expandMath(func::FuncOp function) {
   function.walk([](Operation *op) {
-    if (Value expanded = expandMathOp(op)) {
-      op->getResult(0).replaceAllUsesWith(expanded);
-      op->erase();
-    }
+    if (Value expanded = expandMathOp(op))
+      replace(op, expanded);
   });
 }
 

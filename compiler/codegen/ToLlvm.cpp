@@ -49,6 +49,14 @@ void optimizeAndLower(func::FuncOp function) {
 }
 
 LogicalResult expandIntegerPowers(ModuleOp module) {
+  // The pass skips an exponent of type `index`, and LLVM takes none of that width.
+  module.walk([](math::FPowIOp power) {
+    if (!power.getRhs().getType().isIndex())
+      return;
+    Emitter builder(power.getLoc(), power);
+    power.getRhsMutable().assign(
+        arith::IndexCastOp::create(builder, builder.getI64Type(), power.getRhs()));
+  });
   PassManager passes(module.getContext());
   passes.addPass(createConvertMathToFuncs());
   return passes.run(module);

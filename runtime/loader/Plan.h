@@ -69,6 +69,15 @@ inline format::Place placeOf(const Plan &plan, uint32_t index) {
                                                      : buffer.place;
 }
 
+/// Whether the GPU code of this architecture has the variant.
+inline bool existsFor(const format::GpuVariantT &variant, uint32_t architecture) {
+  return variant.architecture == 0 || variant.architecture == architecture;
+}
+
+inline uint32_t firstBufferOf(const Plan &plan, size_t stage) {
+  return stage == 0 ? 0 : plan.stages[stage - 1]->buffers_end;
+}
+
 /// The arrays of a value, in the order of `format::Storage`.
 enum Part : unsigned { Values, Indices, Offsets };
 

@@ -217,6 +217,16 @@ def test_ops_with_other_signatures(build, rng):
         assert_close(result, reference)
 
 
+def test_an_exponent_may_be_an_index(build):
+    run = build("""
+    func.func @f(%x: tensor<?xf32>, %n: tensor<?xindex>) -> tensor<?xf32> {
+      %0 = math.fpowi %x, %n : tensor<?xf32>, tensor<?xindex>
+      return %0 : tensor<?xf32>
+    }""")
+    x, n = np.float32([2, -3, 4, 2]), np.array([10, 3, -1, 0])
+    assert_same(run(x, n)[0], np.float32(x**n))
+
+
 @pytest.mark.parametrize("shape", [(0, 3), (1, 1), (3, 5), (257, 4), (700, 301)])
 def test_casts_comparisons_and_bools(build, rng, shape):
     run = build("""

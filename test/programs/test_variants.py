@@ -7,6 +7,7 @@ from sluice import Error
 from support.checks import assert_same
 from support.elements import ELEMENTS, small_integers
 from support.references import softmax
+from support.running import Context, compile_text, cuda_available
 from support.spelling import NO_SYNC, program, state, tensor
 
 # A row gets more threads, leaves shared memory or the registers, or takes rounds or a cluster.
@@ -58,6 +59,15 @@ def test_large_rows(build, rng, element):
     run = build(scaled_by_row_sums(element), *NO_SYNC)
     for shape in [(4201, 1000), (2, 1_000_003), (66, 60_003), (11, 33)]:
         check_scaled_by_row_sums(run, rng, shape, ELEMENTS[element])
+
+
+def test_each_architecture_of_a_program_has_its_own_variants(device, rng):
+    """Any GPU before sm_120 takes the first, which has no clusters."""
+    if not cuda_available():
+        pytest.skip("no GPU")
+    content = compile_text(scaled_by_row_sums("f32"), "--target", "sm_80,sm_120")
+    for shape in [(2, 100_003), (11, 33)]:
+        check_scaled_by_row_sums(Context(content, device).run, rng, shape, np.float32)
 
 
 @pytest.mark.parametrize("width", [17, 64, 1001])
