@@ -24,8 +24,8 @@ struct Form {
     constexpr std::array<std::string_view, 8> plain = {"adamw_1", "adamw_2", "adamw_3", "adamw_4",
                                                        "adamw_5", "adamw_6", "adamw_7", "adamw_8"};
     constexpr std::array<std::string_view, 8> mixed = {
-        "mixed_adamw_1", "mixed_adamw_2", "mixed_adamw_3", "mixed_adamw_4",
-        "mixed_adamw_5", "mixed_adamw_6", "mixed_adamw_7", "mixed_adamw_8"};
+        "adamw_mixed_1", "adamw_mixed_2", "adamw_mixed_3", "adamw_mixed_4",
+        "adamw_mixed_5", "adamw_mixed_6", "adamw_mixed_7", "adamw_mixed_8"};
     return (isMixed ? mixed : plain)[groups - 1];
   }
 };

@@ -19,7 +19,9 @@ struct Relation {
   /// With no branch, so that it runs in vectors.
   template <typename T>
   constexpr bool holds(T number, T bound) const {
-    bool isLess = number<bound, isEqual = number == bound, isGreater = number> bound;
+    bool isLess = number < bound;
+    bool isEqual = number == bound;
+    bool isGreater = number > bound;
     return (less & isLess) | (equal & isEqual) | (greater & isGreater) |
            (unordered & !(isLess | isEqual | isGreater));
   }

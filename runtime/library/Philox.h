@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-/// Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2,
-/// 3".
+/// Philox4x32-10, from Salmon, Moraes, Dror and Shaw,
+/// "Parallel random numbers: as easy as 1, 2, 3".
 namespace sluice::philox {
 
 inline constexpr int rounds = 10;

@@ -19,6 +19,10 @@ inline constexpr size_t maxOperands = 32;
 /// Operands are spelled one letter each; see `allows`. A letter stands for one type throughout the
 /// call. Any extent may be zero or live on the device, but for the `hostExtents`. Whatever the
 /// data, a kernel stays in bounds and writes its counts.
+///
+/// Stored programs call kernels by name, so a kernel may come to allow more types, or to need other
+/// scratch, and that is all. Even a new value of an option takes a new name, since a runtime that
+/// does not know the value would not refuse it.
 struct Signature {
   std::string_view name;
   std::string_view reads;
@@ -45,7 +49,6 @@ constexpr bool allows(char letter, ElementType type) {
   case 'd':
     return type == F64;
   case 'I':
-  case 'J':
     return type == I32 || type == I64;
   case 'F':
     return type == F32 || type == F64;
@@ -58,7 +61,7 @@ constexpr bool allows(char letter, ElementType type) {
   case 'C':
     return type == C64 || type == C128;
   default:
-    return letter == 'T' || letter == 'U';
+    return letter == 'T';
   }
 }
 
