@@ -124,7 +124,7 @@ def main() -> None:
     reports = list(soak(options.steps, options.device))
     rows = [report.cells() for report in reports]
     print(table(["Steps", "Refused", "Host MB", "GPU MB"], rows))
-    early, last = reports[len(reports) // 5], reports[-1]
+    early, last = reports[(len(reports) - 1) // 5], reports[-1]
     growth = max(last.host_bytes - early.host_bytes, last.device_bytes - early.device_bytes)
     if growth > SLACK_BYTES:
         sys.exit("The results are right, but memory has grown.")
