@@ -9,7 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
-TITLES = {"Fft": "FFT", "KeyValue": "Key-value store", "SparseStorage": "Sparse storage"}
+TITLES = {
+    "Callback": "Callbacks and checks",
+    "Fft": "FFT",
+    "KeyValue": "Key-value store",
+    "SparseStorage": "Sparse storage",
+}
 HEADER = """# Graph ops
 
 <!-- scripts/op_reference.py writes this page from dialects/graph/ops. Edit the .td files. -->

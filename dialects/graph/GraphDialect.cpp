@@ -1,5 +1,4 @@
 #include "dialects/graph/Graph.h"
-#include "dialects/graph/ops/SparseStorage.h"
 #include "dialects/stream/Places.h"
 
 #include <llvm/ADT/StringExtras.h>

@@ -13,7 +13,8 @@ def Graph_Dialect : Dialect {
     Dense math comes from `arith`, `math`, `linalg` and `tensor`.
 
     Ops, and the arguments and results of the entry function, may be placed with `graph.host` or
-    with `graph.device = N`. Arguments and results may be named with `graph.name`.
+    with `graph.device = N`. Arguments and results may be named with `graph.name`. A CSR argument
+    may give the type of its columns and offsets, i32 or i64, with `graph.index_type`.
   }];
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
@@ -23,6 +24,7 @@ def Graph_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral nameAttribute = "graph.name";
     static constexpr ::llvm::StringLiteral hostAttribute = "graph.host";
     static constexpr ::llvm::StringLiteral deviceAttribute = "graph.device";
+    static constexpr ::llvm::StringLiteral indexTypeAttribute = "graph.index_type";
 
   private:
     void addCallbackOps();

@@ -41,6 +41,10 @@ bool holdsWords(mlir::Type type);
 /// Whether the op is an access that writes a buffer of which `matters` is true.
 bool writesAny(mlir::Operation &op, llvm::function_ref<bool(mlir::Value)> matters);
 
+inline bool writes(mlir::Operation &op, mlir::Value buffer) {
+  return writesAny(op, [&](mlir::Value written) { return written == buffer; });
+}
+
 /// The buffer that this one is a view of, or else itself.
 mlir::Value viewedBy(mlir::Value buffer);
 

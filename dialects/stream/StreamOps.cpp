@@ -124,9 +124,12 @@ SmallVector<Access> CallOp::getAccesses() {
 LogicalResult CallOp::verify() {
   if (getFirstCheck() && !getErrors())
     return emitOpError("needs an error record to report its checks to");
-  for (Value written : getWrites())
-    if (llvm::count(getOperands(), written) > 1)
-      return emitOpError("may not take a buffer that it writes a second time");
+  for (Value memory : llvm::map_range(getWrites(), memoryOf)) {
+    if (memory.getDefiningOp<ErrorsOp>())
+      return emitOpError("may take the error record only as its `errors`");
+    if (llvm::count(llvm::map_range(getOperands(), memoryOf), memory) > 1)
+      return emitOpError("may not take memory that it writes a second time");
+  }
   return success();
 }
 

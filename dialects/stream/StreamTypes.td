@@ -10,12 +10,14 @@ def Stream_Dialect : Dialect {
   let description = [{
     A plan is a function that the host walks in order. Commands go to numbered streams and run
     there in order, at some later time; those `on host` run at once. `on 1:2` is stream 2 of
-    device 1. Only `stream.wait` and `stream.sync` order one stream with
-    another or with the host. All streams, and the host, start after the previous call has ended, and a call ends
-    when all its streams have.
+    device 1. Only `stream.wait` and `stream.sync` order one stream with another or with the host.
+    All streams, and the host, start after the previous call has ended, and a call ends when all
+    its streams have.
 
     Sizes are `index` values. One that depends on a `stream.extent` lives on the device; the host
     computes the rest.
+
+    This dialect is internal to the compiler, and may change in any release.
   }];
   let useDefaultTypePrinterParser = 1;
 }

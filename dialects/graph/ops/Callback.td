@@ -6,20 +6,20 @@ def Graph_CallbackOp : Graph_Op<"callback", [AttrSizedOperandSegments]> {
   let summary = "calls a function of the host program";
   let description = [{
     The function of this name gets the operands in host memory, with their live sizes, and fills the
-    results. `sizes` has one entry for each `?` of the results.
+    results. `size` gives the results' dynamic sizes, in order.
 
     Callbacks run in program order, on the caller's thread, and are never removed. One waits for its
     operands and for the earlier checks and updates, at the cost of a host sync, and does not run if
     a check has failed. If it fails itself, no later update happens.
 
     ```mlir
-    %labels = graph.callback "look_up"(%ids) sizes(%n) : (tensor<?xi64>) -> tensor<?xf32>
+    %labels = graph.callback "look_up"(%ids) size [%n] : (tensor<?xi64>) -> tensor<?xf32>
     ```
   }];
   let arguments = (ins StrAttr:$callee, Variadic<Graph_Dense>:$inputs, Variadic<Index>:$sizes);
   let results = (outs Variadic<Graph_Dense>:$outputs);
   let assemblyFormat = [{
-    $callee `(` $inputs `)` (`sizes` `(` $sizes^ `)`)? attr-dict
+    $callee `(` $inputs `)` (`size` ` ` `[` $sizes^ `]`)? attr-dict
     `:` functional-type($inputs, $outputs)
   }];
   let hasVerifier = 1;

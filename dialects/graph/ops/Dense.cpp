@@ -55,6 +55,6 @@ LogicalResult AssumeBoundOp::verify() {
     return success();
   auto tensor = dyn_cast<RankedTensorType>(getType());
   if (!tensor)
-    return emitOpError("takes an axis only for a tensor");
+    return emitOpError("takes an axis only for a tensor, got ") << getType();
   return verifyAxis(*this, getAxisAttr().getInt(), tensor.getRank());
 }

@@ -57,7 +57,8 @@ LogicalResult verifyProposal(Op op, int64_t images) {
   if (failed(verifyShape(op, "deltas", op.getDeltas(), map)))
     return failure();
   if (map[2] == 0 || map[3] == 0)
-    return op.emitOpError("the feature map must not be empty");
+    return op.emitOpError("the feature map must not be empty, got ")
+           << op.getCls().getType() << " and " << op.getDeltas().getType();
   SmallVector<int64_t> info{map[0], 3};
   if (failed(verifyShape(op, "im_info", op.getImInfo(), info)))
     return failure();

@@ -86,9 +86,11 @@ def Graph_MultiProposalOp : Graph_ProposalOpBase<"multi_proposal"> {
        each direction.
     7. The best `pre_n` go on, or all if that is not positive. Ties go to the lower index, and NaN
        comes last.
-    8. They are suppressed as by `graph.nms`, up to `post_n` survivors. `threshold` is 0.7 unless
-       given.
+    8. They are suppressed as by `graph.nms`, up to `post_n` survivors.
     9. With `K` survivors, row `j` of the image's `post_n` rows is survivor `j % K`.
+
+    The defaults are `threshold` 0.7, `pre_n` 6000, `post_n` 300, `min_size` 16, `stride` 16,
+    `scales` [4, 8, 16, 32] and `ratios` [0.5, 1, 2]. `threshold` is an `f32` operand.
 
     `rois` is `B * post_n x 5`, with rows (image, x1, y1, x2, y2). If asked for, `scores` is
     `B * post_n x 1`, and `counts` has each image's `K`. All gradients are zero.

@@ -37,14 +37,16 @@ FailureOr<int64_t> verifyRowCount(Operation *op, Value count, StringRef keyword)
 FailureOr<int64_t> verifyOffsets(Operation *op, Value offsets) {
   int64_t length = denseOf(offsets).getDimSize(0);
   if (length == 0)
-    return op->emitOpError("offsets must have at least one element");
+    return op->emitOpError("offsets must have at least one element, got 0");
   return ShapedType::isDynamic(length) ? length : length - 1;
 }
 
 LogicalResult verifyPadding(Operation *op, IntegerAttr padding, int64_t rows) {
   int64_t limit = ShapedType::isDynamic(rows) ? INT64_MAX : rows;
   if (padding && (padding.getInt() < 0 || padding.getInt() >= limit))
-    return op->emitOpError("padding must be a row of the table, got ") << padding.getInt();
+    return op->emitOpError("padding must be a row of the table, got ")
+           << padding.getInt()
+           << (ShapedType::isStatic(rows) ? " for " + std::to_string(rows) + " rows" : "");
   return success();
 }
 
@@ -53,10 +55,11 @@ template <typename Op>
 FailureOr<int64_t> verifyBags(Op op, Type element) {
   RankedTensorType ids = denseOf(op.getIds());
   if (static_cast<bool>(op.getOffsets()) != (ids.getRank() == 1))
-    return op.emitOpError("takes offsets with a vector of ids, and none with a matrix");
+    return op.emitOpError("takes offsets with a vector of ids, and none with a matrix, got ")
+           << ids;
   if (Value weights = op.getWeights()) {
     if (op.getMode() != Pooling::Sum)
-      return op.emitOpError("takes weights only in mode sum");
+      return op.emitOpError("takes weights only in mode sum, got ") << stringifyEnum(op.getMode());
     if (!mayMatch(weights.getType(), ids.clone(element)))
       return op.emitOpError("weights must be ")
              << ids.clone(element) << ", got " << weights.getType();
@@ -106,7 +109,8 @@ LogicalResult EmbeddingBagGradOp::verify() {
   if (failed(bags))
     return failure();
   if (static_cast<bool>(getTable()) != (getMode() == Pooling::Max))
-    return emitOpError("takes the table in mode max, and in no other");
+    return emitOpError("takes the table in mode max, and in no other, got ")
+           << stringifyEnum(getMode());
   if (getTable()) {
     if (getRows())
       return emitOpError("takes no `rows` beside the table");

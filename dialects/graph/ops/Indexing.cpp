@@ -68,17 +68,11 @@ LogicalResult NonzeroOp::verify() {
   return verifyResult(*this, getType().clone({ShapedType::kDynamic, rank}));
 }
 
-int64_t TakeOp::getSourceAxis() {
-  int64_t axis = getAxisAttr() ? getAxisAttr().getInt() : 0;
-  return axis < 0 ? axis + getSource().getType().getRank() : axis;
-}
-
 LogicalResult TakeOp::verify() {
   RankedTensorType source = getSource().getType();
-  int64_t axis = getSourceAxis(), rank = source.getRank();
-  if (axis < 0 || axis >= rank)
-    return emitOpError("axis must be in [")
-           << -rank << ", " << rank << "), got " << getAxisAttr().getInt();
+  if (failed(verifyAxis(*this, static_cast<int64_t>(getAxis()), source.getRank())))
+    return failure();
+  int64_t axis = getSourceAxis();
   SmallVector<int64_t> shape(source.getShape().take_front(axis));
   llvm::append_range(shape, getIndices().getType().getShape());
   llvm::append_range(shape, source.getShape().drop_front(axis + 1));

@@ -19,7 +19,8 @@ def Graph_NonzeroOp : Graph_ValueOp<"nonzero"> {
 def Graph_TakeOp : Graph_ValueOp<"take"> {
   let summary = "the slices at the given indices";
   let description = [{
-    Like `numpy.take`: the shape of `indices` replaces `axis`. With K the length of that axis,
+    Like `numpy.take`: the shape of `indices` replaces `axis`, by default the first. With K the
+    length of that axis,
 
     - `raise`, the default, accepts indices in [-K, K) and fails the step for any other;
     - `clip` moves them into [0, K);
@@ -46,7 +47,7 @@ def Graph_TakeOp : Graph_ValueOp<"take"> {
   }];
   let extraClassDeclaration = [{
     /// Counted from the front.
-    int64_t getSourceAxis();
+    int64_t getSourceAxis() { return axisFromFront(getAxis(), getSource().getType().getRank()); }
   }];
 }
 
@@ -153,7 +154,7 @@ def Graph_ScatterOp : Graph_WritingOp<"scatter"> {
   let summary = "sets, adds to, lowers or raises the elements at the given indices";
   let description = [{
     Each update meets the element that it names, by `set`, `add`, `min` or `max`. The indices count
-    along `axis`, and there are two forms:
+    along `axis`, by default the first, and there are two forms:
 
     - Indices of rank 1 name whole slices, like `torch.index_copy` and `torch.index_add`. The
       updates have the shape of the target, with one slice for each index.

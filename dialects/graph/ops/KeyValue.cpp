@@ -36,7 +36,8 @@ LogicalResult KvPushOp::verify() {
   TypeRange received(getUpdater().getArguments());
   if (received.size() != 2 || !denseTypeOf(received[0]) || !canStandFor(received[0], sum) ||
       received[1] != entry)
-    return emitOpError("updater must take the sum and the entry, ") << sum << " and " << entry;
+    return emitOpError("updater must take the sum and the entry, ")
+           << sum << " and " << entry << ", got (" << received << ")";
   return success();
 }
 

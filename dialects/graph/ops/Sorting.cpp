@@ -101,7 +101,7 @@ LogicalResult RepeatInterleaveOp::verify() {
     return emitOpError("needs one count, or one for each of the ")
            << slices << " slices, got " << given;
   if (getOffsets() && (!counts || counts.getRank() != 1))
-    return emitOpError("gives offsets only for a vector of counts");
+    return emitOpError("gives offsets only for a vector of counts, got ") << getCounts().getType();
   return verifyResult(*this, resizedInputOf(*this));
 }
 

@@ -126,18 +126,19 @@ def Graph_RepeatInterleaveOp : Graph_AlongAxisOp<"repeat_interleave"> {
     `graph.assume_bound` on the result avoids it, and so does `total`. That is the size of the
     result's axis, and the step fails unless the counts add up to it.
 
-    With a vector of counts, `offsets` adds a result: where the copies of each slice start, and then
-    their total.
+    **Internal:** the compiler's own rewrites add a result `offsets(...)`, which `--emit graph` may
+    show. It is not part of the input language, and may change.
 
     ```mlir
     %rows = graph.repeat_interleave %x, %lengths : tensor<?x8xf32>, tensor<?xi64> -> tensor<?x8xf32>
-    %ids, %starts = graph.repeat_interleave %i, %lengths total %n
-        : tensor<?xi64>, tensor<?xi64> -> tensor<?xi64> offsets(tensor<?xi64>)
+    %ids = graph.repeat_interleave %i, %lengths total %n
+        : tensor<?xi64>, tensor<?xi64> -> tensor<?xi64>
     ```
   }];
   let arguments = (ins Graph_Slices:$input,
                        AnyTypeOf<[Index, Graph_RankOf<Graph_Id, [0, 1]>]>:$counts,
                        Optional<Index>:$total, DefaultValuedAttr<I64Attr, "0">:$axis);
+  // For a vector of counts: where the copies of each slice start, and then their total.
   let results = (outs Graph_Tensor:$result, Optional<Graph_RankOf<Graph_I64, [1]>>:$offsets);
   let assemblyFormat = [{
     $input `,` $counts oilist(`axis` $axis | `total` $total) attr-dict

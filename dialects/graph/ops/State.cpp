@@ -1,7 +1,5 @@
 #include "dialects/graph/ops/State.h"
 
-#include "dialects/graph/TypeRules.h"
-
 using namespace mlir;
 using namespace sluice::graph;
 

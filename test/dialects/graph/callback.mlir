@@ -4,8 +4,8 @@
 func.func @round_trip(%x: tensor<?xi64>, %n: index) {
   // CHECK: graph.callback "tick"() : () -> ()
   graph.callback "tick"() : () -> ()
-  // CHECK: graph.callback "f"(%{{.*}}, %[[N:.*]]) sizes(%[[N]]) : (tensor<?xi64>, index) -> (tensor<?x2xf32>, i1)
-  %0:2 = graph.callback "f"(%x, %n) sizes(%n) : (tensor<?xi64>, index) -> (tensor<?x2xf32>, i1)
+  // CHECK: graph.callback "f"(%{{.*}}, %[[N:.*]]) size [%[[N]]] : (tensor<?xi64>, index) -> (tensor<?x2xf32>, i1)
+  %0:2 = graph.callback "f"(%x, %n) size [%n] : (tensor<?xi64>, index) -> (tensor<?x2xf32>, i1)
   return
 }
 

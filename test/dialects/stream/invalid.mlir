@@ -38,8 +38,26 @@ func.func @kernel_signature(%n: index) {
 
 // -----
 
+func.func @the_error_record_as_a_plain_write() {
+  %errors = stream.errors [] at []
+  // expected-error @+1 {{may take the error record only as its `errors`}}
+  stream.call "write" on 0 writes(%errors : !stream.buffer<i64>)
+  return
+}
+
+// -----
+
+func.func @in_place_through_a_view(%x: !stream.buffer<i64>) {
+  %same = stream.view %x : !stream.buffer<i64> to !stream.buffer<f64>
+  // expected-error @+1 {{may not take memory that it writes a second time}}
+  stream.call "sort" on 0 reads(%x : !stream.buffer<i64>) writes(%same : !stream.buffer<f64>)
+  return
+}
+
+// -----
+
 func.func @call_in_place(%b: !stream.buffer<i64>, %n: index) {
-  // expected-error @+1 {{may not take a buffer that it writes a second time}}
+  // expected-error @+1 {{may not take memory that it writes a second time}}
   stream.call "unique" on 0 reads(%b : !stream.buffer<i64>) writes(%b : !stream.buffer<i64>)
   return
 }

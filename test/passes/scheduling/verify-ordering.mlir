@@ -124,24 +124,6 @@ func.func @two_error_records() {
 
 // -----
 
-func.func @the_error_record_as_a_plain_write() {
-  %errors = stream.errors [] at []
-  // expected-error @+1 {{may take the error record only as its `errors`}}
-  stream.call "write" on 0 writes(%errors : !stream.buffer<i64>)
-  return
-}
-
-// -----
-
-func.func @in_place_through_a_view(%x: !stream.buffer<i64>) {
-  %same = stream.view %x : !stream.buffer<i64> to !stream.buffer<f64>
-  // expected-error @+1 {{may not take memory that it writes a second time}}
-  stream.call "sort" on 0 reads(%x : !stream.buffer<i64>) writes(%same : !stream.buffer<f64>)
-  return
-}
-
-// -----
-
 func.func private @kernel(%x: !stream.buffer<i64>) {
   %0 = arith.constant 0 : index
   %1 = arith.constant 1 : i64

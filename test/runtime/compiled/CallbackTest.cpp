@@ -56,7 +56,7 @@ func.func @f(%ids: tensor<?xi64>) -> tensor<?xi64> {
   %c0 = arith.constant 0 : index
   %rows = graph.unique %ids : tensor<?xi64> -> tensor<?xi64>
   %n = tensor.dim %rows, %c0 : tensor<?xi64>
-  %0 = graph.callback "tenfold"(%rows, %n) sizes(%n) : (tensor<?xi64>, index) -> tensor<?xi64>
+  %0 = graph.callback "tenfold"(%rows, %n) size [%n] : (tensor<?xi64>, index) -> tensor<?xi64>
   %1 = arith.addi %0, %rows : tensor<?xi64>
   return %1 : tensor<?xi64>
 })"));
