@@ -2,7 +2,7 @@
 
 #include "dialects/stream/Stream.h"
 
-#include <llvm/Support/CheckedArithmetic.h>
+#include <llvm/Support/SaveAndRestore.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/Utils/StaticValueUtils.h>
 
@@ -19,27 +19,6 @@ constexpr std::array opNames = {
 
 bool commutes(SizeOp op) { return op != SizeOp::Sub && op != SizeOp::Div; }
 
-/// Nothing on overflow, which the runtime reports.
-std::optional<int64_t> evaluate(SizeOp op, int64_t left, int64_t right) {
-  switch (op) {
-  case SizeOp::Add:
-    return llvm::checkedAdd(left, right);
-  case SizeOp::Sub:
-    return llvm::checkedSub(left, right);
-  case SizeOp::Mul:
-    return llvm::checkedMul(left, right);
-  case SizeOp::Div:
-    if (right == 0 || right == -1)
-      return llvm::checkedMul(left, right);
-    return left / right;
-  case SizeOp::Min:
-    return std::min(left, right);
-  case SizeOp::Max:
-    return std::max(left, right);
-  }
-  llvm_unreachable("every SizeOp is covered");
-}
-
 APInt keyOf(int64_t number) { return {64, static_cast<uint64_t>(number), /*isSigned=*/true}; }
 
 } // namespace
@@ -55,6 +34,29 @@ std::optional<SizeOp> sizeOpOf(Operation *op) {
   if (name == opNames.end() || !op->getResult(0).getType().isIndex())
     return std::nullopt;
   return static_cast<SizeOp>(name - opNames.begin());
+}
+
+SizeResult evaluate(SizeOp op, int64_t left, int64_t right) {
+  SizeResult result{};
+  switch (op) {
+  case SizeOp::Add:
+    result.overflows = llvm::AddOverflow(left, right, result.number);
+    return result;
+  case SizeOp::Sub:
+    result.overflows = llvm::SubOverflow(left, right, result.number);
+    return result;
+  case SizeOp::Mul:
+    result.overflows = llvm::MulOverflow(left, right, result.number);
+    return result;
+  case SizeOp::Div:
+    return right == 0 || right == -1 ? evaluate(SizeOp::Mul, left, right)
+                                     : SizeResult{left / right};
+  case SizeOp::Min:
+    return {std::min(left, right)};
+  case SizeOp::Max:
+    return {std::max(left, right)};
+  }
+  llvm_unreachable("every SizeOp is covered");
 }
 
 Sizes::Sizes(Block &plan) : plan(plan) {
@@ -99,9 +101,10 @@ Value Sizes::constant(int64_t number) {
 Value Sizes::fold(SizeOp op, Value left, Value right) {
   std::optional<int64_t> leftNumber = getConstantIntValue(left);
   std::optional<int64_t> rightNumber = getConstantIntValue(right);
+  // An overflow is left for the runtime to report, if the plan needs that size.
   if (leftNumber && rightNumber)
-    if (auto number = evaluate(op, *leftNumber, *rightNumber))
-      return constant(*number);
+    if (SizeResult result = evaluate(op, *leftNumber, *rightNumber); !result.overflows)
+      return constant(result.number);
   switch (op) {
   case SizeOp::Add:
     // Padding a size up to another gives that other, which the host may know.
@@ -227,6 +230,13 @@ Value Sizes::capacity(Value size) {
     return known->second;
   Value derived = deriveCapacity(size);
   return capacities[size] = derived;
+}
+
+Value Sizes::capacityWithout(Value size, ValueRange extents) {
+  llvm::SaveAndRestore known(capacities, DenseMap<Value, Value>());
+  for (Value extent : extents)
+    capacities[extent] = {};
+  return capacity(size);
 }
 
 Value Sizes::deriveCapacity(Value size) {

@@ -12,6 +12,14 @@ enum class SizeOp { Add, Sub, Mul, Div, Min, Max };
 
 std::optional<SizeOp> sizeOpOf(mlir::Operation *op);
 
+struct SizeResult {
+  /// Wraps on overflow.
+  int64_t number;
+  bool overflows = false;
+};
+
+SizeResult evaluate(SizeOp op, int64_t left, int64_t right);
+
 /// For two ops whose results can both be used at some one point.
 bool comesBefore(mlir::Operation *first, mlir::Operation *second);
 
@@ -51,6 +59,8 @@ public:
   /// An upper bound that the host can compute, or null. An extent with no capacity is its own
   /// bound, since it will be read back.
   mlir::Value capacity(mlir::Value size);
+  /// Likewise, but one that would hold however large these extents were.
+  mlir::Value capacityWithout(mlir::Value size, mlir::ValueRange extents);
   /// To be called when an extent has been given another capacity.
   void forgetCapacities() {
     capacities.clear();

@@ -32,10 +32,12 @@ BlockArgument elementBehind(Value index) {
 
 /// The tensor of which the op takes the element at each row of `nonzero`, or null.
 Value findGathered(linalg::GenericOp op, graph::NonzeroOp nonzero) {
+  if (op->getNumResults() != 1)
+    return {};
   Block &body = *op.getBody();
   Value mask = nonzero.getInput();
   auto extract = body.getTerminator()->getOperand(0).getDefiningOp<tensor::ExtractOp>();
-  if (!extract || op->getNumResults() != 1 || op.getNumLoops() != 1 ||
+  if (!extract || op.getNumLoops() != 1 ||
       !llvm::all_of(op->getOperands(),
                     [&](Value each) { return haveSameSize(each, 0, nonzero, 0); }) ||
       !llvm::all_of(op.getIndexingMapsArray(), std::mem_fn(&AffineMap::isIdentity)) ||

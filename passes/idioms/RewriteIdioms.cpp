@@ -69,6 +69,9 @@ struct RewriteIdiomsPass : impl::RewriteIdiomsBase<RewriteIdiomsPass> {
   }
 
   void runOnOperation() override {
+    // Lowering refuses such a function. In a block that is never reached, values may form a cycle.
+    if (!getOperation().getBody().hasOneBlock())
+      return;
     // New ops would not run where those that they replace were asked to.
     auto stopIfPlaced = [](Operation *op) {
       return declaredPlace(op->getDiscardableAttrDictionary()) ? WalkResult::interrupt()

@@ -52,10 +52,7 @@ stream::StoreOp findMaskStore(stream::CallOp call) {
 /// The buffer that the value is loaded from, if the call could read it in the nest's stead.
 Value sourceOf(stream::LoadOp load, stream::StoreOp store, stream::CallOp call) {
   Value buffer = load.getBuffer();
-  auto mayChangeIt = [&](Operation &op) {
-    return updatesState(op) ||
-           stream::writesAny(op, [&](Value written) { return written == buffer; });
-  };
+  auto mayChangeIt = [&](Operation &op) { return updatesState(op) || stream::writes(op, buffer); };
   bool isUsable =
       stream::placeOf(buffer) == stream::placeOf(call.getReads().front()) &&
       std::none_of(store->getParentOp()->getIterator(), call->getIterator(), mayChangeIt);

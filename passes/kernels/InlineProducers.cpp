@@ -143,9 +143,8 @@ bool canMoveTo(stream::LoadOp load, stream::ForEachOp producer, bool scalarsMayM
 
 /// A nest may set up a buffer of which a library call then changes a part, before any load.
 bool isChangedLater(Value buffer) {
-  return llvm::any_of(buffer.getUsers(), [&](Operation *user) {
-    return stream::writesAny(*user, [&](Value written) { return written == buffer; });
-  });
+  return llvm::any_of(buffer.getUsers(),
+                      [&](Operation *user) { return stream::writes(*user, buffer); });
 }
 
 void tryInlining(stream::ForEachOp producer, bool scalarsMayMove) {

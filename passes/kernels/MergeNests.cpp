@@ -221,8 +221,7 @@ private:
 
   void noteWrite(Operation *user, Value buffer) {
     Operation *outer = nest->getBlock()->findAncestorOpInBlock(*user);
-    bool writes = isa<stream::StoreOp>(user) ||
-                  stream::writesAny(*user, [&](Value written) { return written == buffer; });
+    bool writes = isa<stream::StoreOp>(user) || stream::writes(*user, buffer);
     if (writes && outer && outer->isBeforeInBlock(nest) &&
         (!lastWriter || lastWriter->isBeforeInBlock(outer)))
       lastWriter = outer;

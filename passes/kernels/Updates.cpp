@@ -34,8 +34,7 @@ bool Put::joins(Put other) const {
 bool changes(Operation &op, Value buffer) {
   auto stopIfWriting = [&](Operation *inner) {
     auto store = dyn_cast<stream::StoreOp>(inner);
-    bool writes = store ? store.getBuffer() == buffer
-                        : stream::writesAny(*inner, [&](Value other) { return other == buffer; });
+    bool writes = store ? store.getBuffer() == buffer : stream::writes(*inner, buffer);
     return writes ? WalkResult::interrupt() : WalkResult::advance();
   };
   return op.walk(stopIfWriting).wasInterrupted();

@@ -1,6 +1,6 @@
 #include "passes/lowering/Boundary.h"
 
-#include "dialects/graph/ops/SparseStorage.h"
+#include "dialects/graph/Graph.h"
 #include "passes/lowering/Elements.h"
 #include "passes/lowering/Placement.h"
 #include "passes/lowering/ops/Indexing.h"
@@ -61,7 +61,7 @@ private:
   void lowerCsr(Value values) {
     auto graph = cast<func::FuncOp>(argument.getOwner()->getParentOp());
     auto declared =
-        graph.getArgAttrOfType<TypeAttr>(argument.getArgNumber(), graph::indexTypeAttribute);
+        graph.getArgAttrOfType<TypeAttr>(argument.getArgNumber(), GraphDialect::indexTypeAttribute);
     Type indexType = declared ? declared.getValue() : builder.getI64Type();
     Value columns = addBuffer(indexType);
     Value offsets = addBuffer(indexType);

@@ -30,7 +30,7 @@ Channel::Layout Channel::layoutOf(const Tensor &tensor) {
 }
 
 FailureOr<bool> Channel::widen(Layout &layout, const Tensor &tensor, Operation *scope,
-                               Sizes &sizes) {
+                               ValueRange growing, Sizes &sizes) {
   bool changed = false;
   for (auto [axis, size] : llvm::zip_equal(layout, tensor.shape)) {
     if (!axis.varies && axis.size == size && isKnownAheadOf(scope, size))
@@ -38,6 +38,9 @@ FailureOr<bool> Channel::widen(Layout &layout, const Tensor &tensor, Operation *
     Value held = sizes.capacity(axis.size), needed = sizes.capacity(size);
     if (!isKnownAheadOf(scope, held) || !isKnownAheadOf(scope, needed))
       return failure();
+    if (!growing.empty() && !sizes.isAtMost(needed, held))
+      if (Value ceiling = sizes.capacityWithout(size, growing); isKnownAheadOf(scope, ceiling))
+        needed = ceiling;
     Value capacity = sizes.isAtMost(needed, held) ? held : sizes.max(held, needed);
     changed |= !axis.varies || capacity != axis.size;
     axis = {capacity, /*varies=*/true};

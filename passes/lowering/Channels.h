@@ -19,9 +19,10 @@ public:
   static Layout layoutOf(const Tensor &tensor);
 
   /// Makes room in the layout for `tensor`, with sizes that are known ahead of `scope`. Says
-  /// whether that changed the layout, and fails if there are no such sizes.
+  /// whether that changed the layout, and fails if there are no such sizes. If it can, it makes
+  /// enough room for any values of the extents that are `growing`.
   static mlir::FailureOr<bool> widen(Layout &layout, const Tensor &tensor, mlir::Operation *scope,
-                                     Sizes &sizes);
+                                     mlir::ValueRange growing, Sizes &sizes);
 
   Channel(mlir::Type element, Layout layout, Lowering &lowering);
 

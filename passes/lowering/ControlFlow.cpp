@@ -17,6 +17,8 @@ using Channels = SmallVector<Channel>;
 constexpr unsigned maxNesting = 6;
 /// A capacity that has not settled after this many tries keeps growing.
 constexpr unsigned maxTries = 5;
+/// After this many, a capacity goes straight to any limit that the round puts on its size.
+constexpr unsigned tightTries = 2;
 
 class ControlFlowLowering {
 public:
@@ -157,15 +159,24 @@ private:
   }
 
   FailureOr<bool> widen(MutableArrayRef<Channel::Layout> layouts, const Tensors &tensors,
-                        Operation *scope) {
+                        Operation *scope, ValueRange growing = {}) {
     bool changed = false;
     for (auto [layout, tensor] : llvm::zip_equal(layouts, tensors)) {
-      FailureOr<bool> widened = Channel::widen(layout, tensor, scope, lowering.sizes);
+      FailureOr<bool> widened = Channel::widen(layout, tensor, scope, growing, lowering.sizes);
       if (failed(widened))
         return op->emitOpError("yields a tensor whose size has no bound that is known before it");
       changed |= *widened;
     }
     return changed;
+  }
+
+  static Values varyingSizes(ArrayRef<Channel::Layout> layouts, const Tensors &tensors) {
+    Values sizes;
+    for (auto [layout, tensor] : llvm::zip_equal(layouts, tensors))
+      for (auto [axis, size] : llvm::zip_equal(layout, tensor.shape))
+        if (axis.varies)
+          sizes.push_back(size);
+    return sizes;
   }
 
   Channels createChannels(ArrayRef<Channel::Layout> layouts, const Tensors &tensors) {
@@ -215,7 +226,9 @@ private:
       FailureOr<Exit> exit = round(current, flag);
       if (failed(exit))
         return failure();
-      FailureOr<bool> changed = widen(layouts, exit->tensors, command);
+      FailureOr<bool> changed =
+          widen(layouts, exit->tensors, command,
+                tries < tightTries ? Values() : varyingSizes(layouts, current));
       if (failed(changed))
         return failure();
       if (!*changed) {
@@ -224,7 +237,8 @@ private:
       }
       lowering.abandoned.push_back(command);
     }
-    return op->emitOpError("carries a tensor that may grow in each round, so it has no capacity");
+    return op->emitOpError("carries a tensor that may grow in each round, so it has no capacity; "
+                           "promise one with graph.assume_bound");
   }
 
   Operation *op;

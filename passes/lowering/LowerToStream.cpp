@@ -143,7 +143,7 @@ struct LowerToStreamPass : impl::LowerToStreamBase<LowerToStreamPass> {
     Rules rules;
     for (auto graph : llvm::make_early_inc_range(getOperation().getOps<func::FuncOp>())) {
       // A call to one that is left is refused, and later passes would take it for a kernel.
-      if (graph.isPrivate()) {
+      if (!graph.isPublic()) {
         graph.erase();
         continue;
       }

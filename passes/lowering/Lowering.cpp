@@ -82,11 +82,19 @@ void Lowering::bind(Value value, const Tensor &tensor) {
 }
 
 void Lowering::define(Value value, Tensor tensor) {
+  wholeShapes.try_emplace(tensor.buffer, tensor.shape);
   ArrayRef<int64_t> declared = graph::denseTypeOf(value.getType()).getShape();
   for (auto [size, number] : llvm::zip_equal(tensor.shape, declared))
     if (ShapedType::isStatic(number))
       size = equate(sizes.constant(number), size);
   tensors[value] = std::move(tensor);
+}
+
+void Lowering::define(Value value, SparseTensor tensor) {
+  for (const Tensor &part : {tensor.values, tensor.indices, tensor.offsets})
+    if (part.buffer)
+      wholeShapes.try_emplace(part.buffer, part.shape);
+  sparse[value] = std::move(tensor);
 }
 
 Tensor Lowering::allocate(Type element, ValueRange shape, stream::Place home) {
@@ -112,6 +120,7 @@ Tensor Lowering::bring(Tensor tensor, stream::Place home) {
   if (stream::placeOf(tensor.buffer) == home)
     return tensor;
   Value original = tensor.buffer;
+  Values whole = wholeShapes.lookup_or(original, tensor.shape);
   auto constant = original.getDefiningOp<stream::ConstantOp>();
   // These are cheaper to make again than to copy.
   bool isRemade = constant || tensor.fill;
@@ -122,12 +131,12 @@ Tensor Lowering::bring(Tensor tensor, stream::Place home) {
       replica = stream::ConstantOp::create(
           builder, stream::BufferType::get(elementOf(tensor), stop), constant.getValue());
     if (!replica && tensor.fill)
-      replica =
-          generate(elementOf(tensor), tensor.shape, [&](ValueRange) { return tensor.fill; }).buffer;
+      replica = generate(elementOf(tensor), whole, [&](ValueRange) { return tensor.fill; }).buffer;
     if (!replica) {
-      replica = allocate(elementOf(tensor), tensor.shape).buffer;
-      copy(tensor, replica);
+      replica = allocate(elementOf(tensor), whole).buffer;
+      copy({tensor.buffer, whole}, replica);
     }
+    wholeShapes.try_emplace(replica, whole);
     tensor.buffer = memo.replicas[{original, stop}] = replica;
   }
   return tensor;
@@ -272,6 +281,8 @@ Value Lowering::equate(Value left, Value right) {
 }
 
 bool Lowering::requireAtLeast(Value value, Value limit, const Twine &message) {
+  if (sizes.isAtMost(limit, value))
+    return true;
   bool onHost = isTestableAtOnce({value, limit});
   if (onHost)
     stream::RequireOp::create(builder, value, limit, /*at_least=*/true, opName + message.str());
@@ -282,8 +293,7 @@ bool Lowering::requireAtLeast(Value value, Value limit, const Twine &message) {
 }
 
 Value Lowering::toSize(Value scalar, StringRef name) {
-  if (!sizes.isNonNegative(scalar))
-    requireAtLeast(scalar, sizes.constant(0), name + " must not be negative, got {value}");
+  requireAtLeast(scalar, sizes.constant(0), name + " must not be negative, got {value}");
   if (sizes.capacity(scalar))
     return sizes.atLeast(scalar, 0);
   Value &size = memo.unbounded[scalar];

@@ -96,7 +96,7 @@ public:
 
   /// Also holds the tensor to the static sizes in the value's type.
   void define(mlir::Value value, Tensor tensor);
-  void define(mlir::Value value, SparseTensor tensor) { sparse[value] = std::move(tensor); }
+  void define(mlir::Value value, SparseTensor tensor);
   /// The reverse of `asTensor`.
   void bind(mlir::Value value, const Tensor &tensor);
 
@@ -136,7 +136,8 @@ public:
   mlir::Value checkedIndex(mlir::Value index, mlir::Value size);
   /// Fails the step unless the sizes are equal. Returns one that is no larger than either.
   mlir::Value equate(mlir::Value left, mlir::Value right);
-  /// Fails the step unless `value >= limit`. Returns whether that is tested before the step starts.
+  /// Fails the step unless `value >= limit`. Returns whether that is sure to hold in the step:
+  /// if it is proved, or tested before the step starts.
   bool requireAtLeast(mlir::Value value, mlir::Value limit, const llvm::Twine &message);
   /// Makes a size of any `index` scalar. If it is negative, fails the step and calls it `name`.
   mlir::Value toSize(mlir::Value scalar, llvm::StringRef name = "a size");
@@ -158,6 +159,9 @@ private:
   std::string opName;
   llvm::DenseMap<mlir::Value, Tensor> tensors;
   llvm::DenseMap<mlir::Value, SparseTensor> sparse;
+  /// The shape in which each buffer first stood for a value. A later value may see only a part of
+  /// it, where a check of sizes fails, but one copy in another place serves them all.
+  llvm::DenseMap<mlir::Value, Values> wholeShapes;
   stream::ErrorsOp errors;
   llvm::SmallVector<mlir::Attribute> messages;
   llvm::SmallVector<mlir::Attribute> places;

@@ -49,8 +49,12 @@ Value lowerSizeArithmetic(Operation *op, ValueRange operands, Sizes &sizes) {
   if (operands.size() != 2 || !sizes.isSize(operands[0]) || !sizes.isSize(operands[1]))
     return {};
   Value left = operands[0], right = operands[1];
-  if (std::optional<SizeOp> kind = sizeOpOf(op))
-    return sizes.apply(*kind, left, right);
+  if (std::optional<SizeOp> kind = sizeOpOf(op)) {
+    // The graph's own constants wrap, like any integers.
+    std::optional<int64_t> first = getConstantIntValue(left), second = getConstantIntValue(right);
+    return first && second ? sizes.constant(evaluate(*kind, *first, *second).number)
+                           : sizes.apply(*kind, left, right);
+  }
   if (!sizes.isNonNegative(left) || !sizes.isNonNegative(right))
     return {};
   return TypeSwitch<Operation *, Value>(op)

@@ -36,16 +36,12 @@ void equateShapes(ValueRange left, ValueRange right, Lowering &lowering) {
     lowering.equate(leftSize, rightSize);
 }
 
-bool requireAtLeast(Value value, Value limit, const Twine &message, Lowering &lowering) {
-  return lowering.sizes.isAtMost(limit, value) || lowering.requireAtLeast(value, limit, message);
-}
-
 Value toSizeAtMost(Value scalar, Value limit, const Twine &message, Lowering &lowering,
                    StringRef name) {
   Sizes &sizes = lowering.sizes;
-  requireAtLeast(scalar, sizes.constant(0), name + " must not be negative, got {value}", lowering);
+  lowering.requireAtLeast(scalar, sizes.constant(0), name + " must not be negative, got {value}");
   Value size = sizes.atLeast(scalar, 0);
-  if (!requireAtLeast(limit, scalar, message, lowering))
+  if (!lowering.requireAtLeast(limit, scalar, message))
     size = sizes.min(size, limit);
   return sizes.capacity(size) ? size : lowering.countIn(lowering.hold(size).buffer, limit);
 }
@@ -59,8 +55,8 @@ Values shapeOf(ArrayRef<int64_t> declared, ValueRange dynamicSizes, Lowering &lo
   Values shape;
   auto next = dynamicSizes.begin();
   for (int64_t size : declared)
-    shape.push_back(ShapedType::isStatic(size) ? lowering.sizes.constant(size)
-                                               : lowering.toSize(lowering.scalars.lookup(*next++)));
+    shape.push_back(lowering.toSize(ShapedType::isStatic(size) ? lowering.sizes.constant(size)
+                                                               : lowering.scalars.lookup(*next++)));
   return shape;
 }
 

@@ -11,10 +11,6 @@ mlir::Value rowLengthOf(mlir::ValueRange shape, Sizes &sizes);
 
 void equateShapes(mlir::ValueRange left, mlir::ValueRange right, Lowering &lowering);
 
-/// As `Lowering::requireAtLeast`, but what can be proved is not tested.
-bool requireAtLeast(mlir::Value value, mlir::Value limit, const llvm::Twine &message,
-                    Lowering &lowering);
-
 /// Makes a size of any `index` scalar, with no host sync, and fails the step unless it is in
 /// [0, `limit`]. The size is in that range either way. In `message`, {limit} is the scalar and
 /// {value} its limit. `name` is as for `Lowering::toSize`.

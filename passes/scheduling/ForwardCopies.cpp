@@ -9,10 +9,6 @@ namespace sluice {
 
 namespace {
 
-bool writes(Operation &op, Value buffer) {
-  return stream::writesAny(op, [&](Value written) { return written == buffer; });
-}
-
 bool canForward(stream::CopyOp copy) {
   Value source = copy.getSource(), target = copy.getTarget();
   if (!target.getDefiningOp<stream::AllocOp>() || source.getType() != target.getType())
@@ -22,12 +18,12 @@ bool canForward(stream::CopyOp copy) {
     if (user == copy)
       continue;
     Operation *outer = copy->getBlock()->findAncestorOpInBlock(*user);
-    if (!outer || !isa<stream::CommandOpInterface>(user) || writes(*user, target))
+    if (!outer || !isa<stream::CommandOpInterface>(user) || stream::writes(*user, target))
       return false;
     lastUser = lastUser->isBeforeInBlock(outer) ? outer : lastUser;
   }
   return std::none_of(copy->getIterator(), std::next(lastUser->getIterator()),
-                      [&](Operation &op) { return writes(op, source); });
+                      [&](Operation &op) { return stream::writes(op, source); });
 }
 
 struct ForwardCopiesPass : impl::ForwardCopiesBase<ForwardCopiesPass> {

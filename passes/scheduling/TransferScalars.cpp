@@ -29,8 +29,8 @@ Operation *firstPointAfterWrites(Value buffer, Operation *reader) {
   Operation *last = nullptr;
   for (Operation *user : buffer.getUsers()) {
     Operation *outer = reader->getBlock()->findAncestorOpInBlock(*user);
-    if (outer && stream::writesAny(*user, [&](Value written) { return written == buffer; }) &&
-        outer->isBeforeInBlock(reader) && (!last || last->isBeforeInBlock(outer)))
+    if (outer && stream::writes(*user, buffer) && outer->isBeforeInBlock(reader) &&
+        (!last || last->isBeforeInBlock(outer)))
       last = outer;
   }
   return last ? last->getNextNode() : reader;

@@ -214,15 +214,6 @@ LogicalResult verifyLists(Operation *op, SymbolTableCollection &symbols) {
       if (!llvm::all_of(parameter.getUsers(), llvm::IsaPred<stream::LoadOp>))
         return op->emitOpError("lists a buffer as read that its kernel does not just load from");
   }
-  if (auto call = dyn_cast<stream::CallOp>(op)) {
-    for (Value written : call.getWrites()) {
-      Value memory = stream::memoryOf(written);
-      if (memory.getDefiningOp<stream::ErrorsOp>())
-        return op->emitOpError("may take the error record only as its `errors`");
-      if (llvm::count(llvm::map_range(op->getOperands(), stream::memoryOf), memory) > 1)
-        return op->emitOpError("may not take memory that it writes a second time");
-    }
-  }
   auto isExtent = [](Value size) { return size.getDefiningOp<stream::ExtentOp>(); };
   // An extent that another one bounds loads neither.
   if (!isa<stream::CallOp, stream::CallbackOp, stream::ExtentOp, func::ReturnOp>(op) &&

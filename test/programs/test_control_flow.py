@@ -102,3 +102,36 @@ def test_a_tensor_that_grows_in_each_round_is_refused(build):
           }
           return %0 : tensor<?xf32>
         }""")
+
+
+@pytest.mark.parametrize("start", ["%x", "%fixed"])
+@pytest.mark.parametrize("bounded", ["before", "after"])
+def test_a_promise_lets_a_tensor_grow_in_each_round(build, start, bounded):
+    def bound(when, name):
+        if when == bounded:
+            return f"graph.assume_bound {name} at_most %most : !v"
+        return f"tensor.cast {name} : !v to !v"
+
+    run = build(
+        f"""
+    !v = tensor<?xi64>
+    func.func @f(%x: !v, %pair: tensor<2xi64>, %rounds: index) -> !v {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %most = arith.constant 40 : index
+      %fixed = tensor.cast %pair : tensor<2xi64> to !v
+      %0 = scf.for %i = %c0 to %rounds step %c1 iter_args(%y = {start}) -> !v {{
+        %head = {bound("before", "%y")}
+        %longer = tensor.concat dim(0) %head, %pair : (!v, tensor<2xi64>) -> !v
+        %next = {bound("after", "%longer")}
+        scf.yield %next : !v
+      }}
+      return %0 : !v
+    }}""",
+        *NO_SYNC,
+    )
+    pair = np.array([3, 4])
+    for rounds in 0, 1, 19:
+        assert_same(run(pair, pair, rounds)[0], np.tile(pair, rounds + 1))
+    with pytest.raises(Error, match="the size is 42, but was promised to be at most 40"):
+        run(pair, pair, 25)

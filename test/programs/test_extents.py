@@ -264,3 +264,47 @@ def test_host_arguments_and_results(build, rng, flags, streams):
         expected = a + b, np.unique(a + b), np.unique(a + b), a
         for result, reference in zip(run(a, b), expected, strict=True):
             assert_same(result, reference)
+
+
+@pytest.mark.parametrize("rows", ["%huge", "%promised"])
+def test_a_fixed_size_that_overflows_is_refused(build, rows):
+    run = build(f"""
+    func.func @f(%n: index) -> tensor<?x?xf32> {{
+      %huge = arith.constant {2**32} : index
+      %promised = graph.assume_bound %n at_most %huge : index
+      %0 = tensor.empty({rows}, %huge) : tensor<?x?xf32>
+      return %0 : tensor<?x?xf32>
+    }}""")
+    with pytest.raises(Error, match="a size is too large"):
+        run(1)
+
+
+def test_the_graphs_own_constants_wrap(build):
+    run = build(f"""
+    func.func @f() -> index {{
+      %0 = arith.constant {2**32 + 1} : index
+      %1 = arith.muli %0, %0 : index
+      return %1 : index
+    }}""")
+    assert run()[0] == (2**32 + 1) ** 2 % 2**64
+
+
+def test_reshapes_check_the_sizes_that_upstream_does_not(build):
+    run = build("""
+    func.func @f(%x: tensor<?xi64>, %n: index) -> tensor<?xi64> {
+      %0 = tensor.collapse_shape %x [] : tensor<?xi64> into tensor<i64>
+      %1 = tensor.expand_shape %0 [] output_shape [%n] : tensor<i64> into tensor<?xi64>
+      return %1 : tensor<?xi64>
+    }""")
+    assert_same(run(np.array([7]), 1)[0], [7])
+    for length, n in (0, 1), (2, 1), (1, 2):
+        with pytest.raises(Error, match="sizes must be equal"):
+            run(np.arange(length), n)
+    run = build("""
+    func.func @f(%x: tensor<?xi64>) -> tensor<?x?xi64> {
+      %0 = tensor.expand_shape %x [[0, 1]] output_shape [-2, -3]
+          : tensor<?xi64> into tensor<?x?xi64>
+      return %0 : tensor<?x?xi64>
+    }""")
+    with pytest.raises(Error, match="a size must not be negative, got -2"):
+        run(np.arange(6))

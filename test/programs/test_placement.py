@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from sluice import Error
 from support.checks import assert_same
 from support.commands import sluice
 
@@ -93,3 +94,18 @@ def test_a_size_is_computed_where_its_counts_are(build_unbroken, place):
       return %r : {VECTOR}
     }}""")
     assert_same(run(np.array([4, 1, 4]))[0], [1, 4])
+
+
+def test_a_failed_cast_does_not_shorten_the_copy_that_others_read(build):
+    run = build(f"""
+    func.func @f(%x: {VECTOR}, %mask: tensor<?xi1>) -> (tensor<2xi64>, {VECTOR}) {{
+      %kept = graph.boolean_mask %x[%mask] : {VECTOR}, tensor<?xi1> -> {VECTOR}
+      %two = tensor.cast %kept : {VECTOR} to tensor<2xi64>
+      %0 = arith.addi %two, %two {SECOND} : tensor<2xi64>
+      %1 = arith.muli %kept, %kept {SECOND} : {VECTOR}
+      return %0, %1 : tensor<2xi64>, {VECTOR}
+    }}""")
+    x = np.arange(1 << 20)
+    with pytest.raises(Error, match="sizes must be equal"):
+        run(x, x >= 0)
+    assert_same(run(x, x // 2 == 1)[1], [4, 9])

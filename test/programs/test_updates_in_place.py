@@ -68,10 +68,10 @@ def test_other_rows_of_a_state_are_read_before_any_changes(build, rng):
 
 
 def test_a_check_between_two_updates_stops_only_the_second(build, rng):
-    run = build(two_states('graph.check %flag, "no {value} \\22here\\22"'), *NO_SYNC)
+    run = build(two_states('graph.check %flag, "no {value} {real} \\22here\\22"'), *NO_SYNC)
     a, b, g, others = arguments(rng, 50, 8)
     expected = updated(a, b, g, g.ids)[0], b.copy()
-    with pytest.raises(Error, match=r'check: no \{ value} "here"'):
+    with pytest.raises(Error, match=r'check: no \{ value} \{ real} "here"'):
         run(a, b, g, others, False)
     assert_same(np.stack([a, b]), np.stack(expected))
 

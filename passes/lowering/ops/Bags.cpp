@@ -52,7 +52,7 @@ Bags bagsOfLength(Value count, Value length, Lowering &lowering) {
 Bags bagsAtOffsets(const Tensor &offsets, Value entries, Lowering &lowering) {
   Sizes &sizes = lowering.sizes;
   Value boundaries = offsets.shape.front(), one = sizes.constant(1);
-  requireAtLeast(boundaries, one, "offsets must have at least one element, got {value}", lowering);
+  lowering.requireAtLeast(boundaries, one, "offsets must have at least one element, got {value}");
   return {.count = sizes.atLeast(sizes.sub(boundaries, one), 0),
           .entries = entries,
           .offsets = asStoredIndices(offsets, boundaries, lowering)};

@@ -32,7 +32,8 @@ std::string withoutFields(StringRef message) {
   std::string plain;
   for (; !message.empty(); message = message.drop_front()) {
     plain += message.front();
-    if (message.starts_with("{value}") || message.starts_with("{limit}"))
+    if (message.starts_with("{value}") || message.starts_with("{limit}") ||
+        message.starts_with("{real}"))
       plain += ' ';
   }
   return plain;
@@ -60,9 +61,9 @@ bool requireOfSizes(arith::CmpIOp comparison, StringRef message, Lowering &lower
     return false;
   Value gap = sizes.constant(order == slt || order == sgt ? 1 : 0);
   if (order != slt && order != sle)
-    requireAtLeast(left, sizes.add(right, gap), message, lowering);
+    lowering.requireAtLeast(left, sizes.add(right, gap), message);
   if (order != sgt && order != sge)
-    requireAtLeast(right, sizes.add(left, gap), message, lowering);
+    lowering.requireAtLeast(right, sizes.add(left, gap), message);
   return true;
 }
 

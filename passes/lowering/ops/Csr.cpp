@@ -13,16 +13,6 @@ namespace {
 
 using enum arith::CmpIPredicate;
 
-/// Inside a nest: the element before `position`, or 0 at the front.
-Value previousIndex(const Tensor &indices, Value position, Lowering &lowering) {
-  Emitter &builder = lowering.builder;
-  Value zero = lowering.sizes.constant(0), one = lowering.sizes.constant(1);
-  Value before =
-      arith::SubIOp::create(builder, arith::MaxUIOp::create(builder, position, one), one);
-  return arith::SelectOp::create(builder, compare(position, eq, zero, lowering), zero,
-                                 loadIndex(indices, before, lowering));
-}
-
 void checkMatrix(const SparseTensor &matrix, Lowering &lowering) {
   Value entries = matrix.values.shape.front();
   checkOffsets(matrix.offsets, matrix.shape[0], entries, malformedOffsets, lowering);
@@ -51,7 +41,7 @@ SparseTensor sumIntegersById(const Tensor &ids, const Tensor &values, Lowering &
   Tensor totals = takeRows(prefixSums(terms, 0, lowering), ends, lowering);
   Tensor sums = lowering.generate(builder.getIndexType(), ends.shape, [&](ValueRange run) -> Value {
     return arith::SubIOp::create(builder, loadIndex(totals, run, lowering),
-                                 previousIndex(totals, run.front(), lowering));
+                                 previousIndex(totals, run.front(), /*atFront=*/0, lowering));
   });
   return {{ids.indexBound},
           convertAll(sums, elementOf(values), lowering),
@@ -68,7 +58,8 @@ void checkOffsets(const Tensor &offsets, Value rows, Value entries, StringRef me
   lowering.nest(lowering.sizes.add(rows, lowering.sizes.constant(1)), [&](ValueRange point) {
     Value row = point.front(), offset = loadIndex(offsets, row, lowering);
     Value least = arith::SelectOp::create(builder, compare(row, eq, rows, lowering), entries, zero);
-    least = arith::MaxSIOp::create(builder, least, previousIndex(offsets, row, lowering));
+    least = arith::MaxSIOp::create(builder, least,
+                                   previousIndex(offsets, row, /*atFront=*/0, lowering));
     Value most = arith::SelectOp::create(builder, compare(row, eq, zero, lowering), zero, entries);
     Value isInside = arith::AndIOp::create(builder, compare(offset, sge, least, lowering),
                                            compare(offset, sle, most, lowering));

@@ -111,8 +111,7 @@ private:
     if (!op.getLimit())
       return shape[1];
     Value limit = lowering.scalars.lookup(op.getLimit()), zero = sizes.constant(0);
-    if (!sizes.isNonNegative(limit))
-      requireAtLeast(limit, zero, "the limit must not be negative, got {value}", lowering);
+    lowering.requireAtLeast(limit, zero, "the limit must not be negative, got {value}");
     if (sizes.capacity(limit))
       return sizes.min(sizes.atLeast(limit, 0), shape[1]);
     Value most =

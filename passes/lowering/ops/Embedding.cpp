@@ -33,9 +33,9 @@ SparseTensor sumById(const Tensor &ids, const Tensor &rows, Value idLimit,
 
 void checkPadding(std::optional<int64_t> padding, Value rows, Lowering &lowering) {
   if (padding)
-    requireAtLeast(rows, lowering.sizes.constant(*padding + 1),
-                   "padding " + Twine(*padding) + " is out of range for a table of {value} rows",
-                   lowering);
+    lowering.requireAtLeast(rows, lowering.sizes.constant(*padding + 1),
+                            "padding " + Twine(*padding) +
+                                " is out of range for a table of {value} rows");
 }
 
 SumOrder orderOf(bool isAtomic) { return isAtomic ? SumOrder::Any : SumOrder::Fixed; }
@@ -144,8 +144,7 @@ void lowerSegmentSum(graph::SegmentSumOp op, Lowering &lowering) {
   }
   Value segments = resultSize(op, 0, op.getSegments(), "segments", lowering);
   SparseTensor sums = sumRowsById(lowering.tensor(op.getIds()), input, segments, lowering);
-  Rows rows = findRows(sums, segments, [](ValueRange row) { return row.front(); }, lowering);
-  lowering.define(op, readRows(rows, sums.shape, lowering));
+  lowering.define(op, densify(sums, lowering));
 }
 
 } // namespace

@@ -176,6 +176,16 @@ bool areInRange(Value indices, Value length, Operation *user, Lowering &lowering
          llvm::any_of(idioms::findEarlierChecks(indices, user), isAsLong);
 }
 
+Value previousIndex(const Tensor &indices, Value position, int64_t atFront, Lowering &lowering) {
+  Emitter &builder = lowering.builder;
+  Value zero = lowering.sizes.constant(0), one = lowering.sizes.constant(1);
+  Value before =
+      arith::SubIOp::create(builder, arith::MaxUIOp::create(builder, position, one), one);
+  Value isFront = arith::CmpIOp::create(builder, CmpIPredicate::eq, position, zero);
+  return arith::SelectOp::create(builder, isFront, lowering.sizes.constant(atFront),
+                                 loadIndex(indices, before, lowering));
+}
+
 void checkIds(const Tensor &ids, Value rows, StringRef message, Lowering &lowering) {
   if (ids.indexBound != rows)
     lowering.nest(ids.shape, [&](ValueRange point) {

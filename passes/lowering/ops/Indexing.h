@@ -26,6 +26,10 @@ mlir::Value resolveIndex(Emitter &builder, mlir::Value index, mlir::Value length
 /// Whether a graph's indices are in [-length, length) when `user` runs, or a check has failed.
 bool areInRange(mlir::Value indices, mlir::Value length, mlir::Operation *user, Lowering &lowering);
 
+/// Inside a nest: the element of a vector before `position`, or `atFront` if there is none.
+mlir::Value previousIndex(const Tensor &indices, mlir::Value position, int64_t atFront,
+                          Lowering &lowering);
+
 /// Fails the step unless each id is in [0, rows).
 void checkIds(const Tensor &ids, mlir::Value rows, llvm::StringRef message, Lowering &lowering);
 

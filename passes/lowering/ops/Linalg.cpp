@@ -1,5 +1,6 @@
 #include "passes/lowering/ops/Linalg.h"
 
+#include "passes/lowering/Elements.h"
 #include "passes/lowering/Reductions.h"
 #include "passes/lowering/Scalars.h"
 #include "passes/lowering/ops/OutputMaps.h"
@@ -85,8 +86,11 @@ private:
   LogicalResult measureLoops() {
     loopSizes.resize(op.getNumLoops());
     for (OpOperand &operand : op->getOpOperands()) {
-      if (op.isScalar(&operand))
+      Type type = operand.get().getType();
+      if (isScalar(type))
         continue;
+      if (!isa<TensorType>(type))
+        return op.emitOpError("takes only scalars and dense tensors, got ") << type;
       Values shape = lowering.tensor(operand.get()).shape;
       AffineMap map = op.getMatchingIndexingMap(&operand);
       for (auto [index, size] : llvm::zip_equal(map.getResults(), shape)) {

@@ -107,8 +107,8 @@ private:
     lowering.equate(sizes.constant(3), info.shape[1]);
     for (int axis : {0, 1})
       cells[axis] = lowering.equate(cls.shape[3 - axis], deltas.shape[3 - axis]);
-    requireAtLeast(sizes.mul(cells[0], cells[1]), sizes.constant(1),
-                   "the feature map must not be empty", lowering);
+    lowering.requireAtLeast(sizes.mul(cells[0], cells[1]), sizes.constant(1),
+                            "the feature map must not be empty");
   }
 
   void checkImageSizes() {

@@ -73,7 +73,7 @@ LogicalResult lowerSoftmax(linalg::SoftmaxOp op, Lowering &lowering) {
   if (!op.hasPureTensorSemantics() || !isa<FloatType>(element) || op->getNumResults() != 1 ||
       op->getResult(0).getType() != op.getOutput().getType() ||
       element != getElementTypeOrSelf(op.getOutput()))
-    return op.emitOpError("needs tensors of one float type");
+    return op.emitOpError("needs tensors of one float type, got ") << op->getOperandTypes();
   Emitter &builder = lowering.builder;
   Tensor input = lowering.tensor(op.getInput());
   equateShapes(input.shape, lowering.tensor(op.getOutput()).shape, lowering);
@@ -180,7 +180,7 @@ void lowerArgReduction(Op op, Lowering &lowering) {
     input.shape = {lowering.sizes.product(input.shape)};
   size_t axis = graph::axisFromFront(op.getAxis().value_or(0), std::ssize(input.shape));
   RowView rows(input.shape, axis, axis + 1, lowering);
-  requireAtLeast(rows.length(), lowering.sizes.constant(1), "the axis must not be empty", lowering);
+  lowering.requireAtLeast(rows.length(), lowering.sizes.constant(1), "the axis must not be empty");
 
   bool isFloat = isa<FloatType>(elementOf(input));
   // Bools and bytes compare as signed numbers once they are wider.

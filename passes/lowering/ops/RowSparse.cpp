@@ -127,18 +127,13 @@ Tensor readRows(const Rows &rows, ValueRange shape, Lowering &lowering) {
 }
 
 void checkRowIds(const Tensor &ids, Value rows, StringRef subject, Lowering &lowering) {
-  Emitter &builder = lowering.builder;
   lowering.nest(ids.shape, [&](ValueRange point) {
-    Value zero = lowering.sizes.constant(0), one = lowering.sizes.constant(1);
     Value id = loadIndex(ids, point, lowering);
     lowering.check(compare(id, ult, rows, lowering), subject + rowIdOutOfRange, id, rows);
-    Value before =
-        arith::SubIOp::create(builder, arith::MaxUIOp::create(builder, point[0], one), one);
-    Value previous = loadIndex(ids, before, lowering);
-    Value isFirst = compare(point[0], eq, zero, lowering);
-    Value ascends = compare(id, sgt, previous, lowering);
-    lowering.check(arith::OrIOp::create(builder, isFirst, ascends),
-                   subject + "row ids must ascend strictly, but {value} does not", id, zero);
+    Value previous = previousIndex(ids, point.front(), /*atFront=*/-1, lowering);
+    lowering.check(compare(id, sgt, previous, lowering),
+                   subject + "row ids must ascend strictly, but {value} does not", id,
+                   lowering.sizes.constant(0));
   });
 }
 

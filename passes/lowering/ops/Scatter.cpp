@@ -153,8 +153,8 @@ void lowerScatter(graph::ScatterOp op, Lowering &lowering) {
     updates.shape = {lowering.sizes.product(updates.shape)};
     for (auto [other, size, own] : llvm::enumerate(whole.shape, indices.shape))
       if (other != axis)
-        requireAtLeast(size, own, "the indices have size {limit} on an axis of size {value}",
-                       lowering);
+        lowering.requireAtLeast(size, own,
+                                "the indices have size {limit} on an axis of size {value}");
   }
   bool isChecked = areInRange(op.getIndices(), whole.shape[axis], op, lowering);
   Tensor ids = resolveIds(indices, whole.shape, axis, op.getMode(), isChecked, lowering);

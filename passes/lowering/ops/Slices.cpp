@@ -47,19 +47,19 @@ Window checkWindow(const Range &range, Value length, Lowering &lowering) {
     // Any longer stride leaves the axis as well, but its product could wrap round into it.
     Value longest = sizes.div(sizes.constant(INT64_MAX / 2), sizes.atLeast(size, 1));
     window.stride = sizes.max(sizes.min(window.stride, longest), sizes.sub(zero, longest));
-    requireAtLeast(sizes.max(window.stride, sizes.sub(zero, window.stride)), one,
-                   "a stride must not be 0", lowering);
+    lowering.requireAtLeast(sizes.max(window.stride, sizes.sub(zero, window.stride)), one,
+                            "a stride must not be 0");
   }
   // An empty window may lie anywhere.
   window.offset = sizes.mul(window.offset, sizes.min(size, one));
   Value steps = sizes.sub(sizes.atLeast(size, 1), one);
   Value last = sizes.add(window.offset, sizes.mul(steps, window.stride));
+  window.isInBounds &= lowering.requireAtLeast(
+      sizes.sub(sizes.atLeast(length, 1), one), sizes.max(window.offset, last),
+      "the slice reaches index {limit}, but the axis ends at {value}");
   window.isInBounds &=
-      requireAtLeast(sizes.sub(sizes.atLeast(length, 1), one), sizes.max(window.offset, last),
-                     "the slice reaches index {limit}, but the axis ends at {value}", lowering);
-  window.isInBounds &=
-      requireAtLeast(fixedStride > 0 ? window.offset : sizes.min(window.offset, last), zero,
-                     "the slice reaches index {value}, but the axis starts at 0", lowering);
+      lowering.requireAtLeast(fixedStride > 0 ? window.offset : sizes.min(window.offset, last),
+                              zero, "the slice reaches index {value}, but the axis starts at 0");
   return window;
 }
 

@@ -73,11 +73,19 @@ Value productOf(ArrayRef<int64_t> axes, ValueRange shape, Sizes &sizes) {
   return sizes.product(shape.slice(axes.front(), axes.size()));
 }
 
+/// A reshape to or from rank 0 has no groups of axes to compare.
+void requireOneElement(ValueRange shape, Lowering &lowering) {
+  for (Value size : shape)
+    lowering.equate(lowering.sizes.constant(1), size);
+}
+
 void lowerCollapse(tensor::CollapseShapeOp op, Lowering &lowering) {
   Tensor source = lowering.tensor(op.getSrc());
   Values shape;
   for (const ReassociationIndices &axes : op.getReassociationIndices())
     shape.push_back(productOf(axes, source.shape, lowering.sizes));
+  if (shape.empty())
+    requireOneElement(source.shape, lowering);
   lowering.define(op, Tensor{source.buffer, shape, source.indexBound});
 }
 
@@ -87,6 +95,8 @@ void lowerExpand(tensor::ExpandShapeOp op, Lowering &lowering) {
   Values shape = shapeOf(op.getStaticOutputShape(), op.getOutputShape(), lowering);
   for (auto [axes, size] : llvm::zip_equal(op.getReassociationIndices(), source.shape))
     lowering.equate(productOf(axes, shape, sizes), size);
+  if (source.shape.empty())
+    requireOneElement(shape, lowering);
   lowering.define(op, reshape(source, shape, lowering));
 }
 
