@@ -1,5 +1,6 @@
 #include "compiler/Importer.h"
 
+#include "compiler/MlirPitfalls.h"
 #include "compiler/TextLimits.h"
 #include "dialects/graph/Graph.h"
 #include "dialects/stream/Stream.h"
@@ -118,7 +119,7 @@ void registerDialects(DialectRegistry &registry) {
 OwningOpRef<ModuleOp> importText(const llvm::SourceMgr &source, MLIRContext &context) {
   Block block;
   AsmParserState parsed;
-  if (failed(checkTextLimits(source, context)) ||
+  if (failed(checkTextLimits(source, context)) || failed(checkBeforeParsing(source, context)) ||
       failed(parseAsmSourceFile(source, &block, ParserConfig(&context, /*verifyAfterParse=*/false),
                                 &parsed)))
     return {};
@@ -128,7 +129,9 @@ OwningOpRef<ModuleOp> importText(const llvm::SourceMgr &source, MLIRContext &con
   if (!module)
     return {};
   locateImplicitOps(*module);
-  func::FuncOp entry = succeeded(verify(*module)) ? chooseEntry(*module) : nullptr;
+  if (failed(checkBeforeVerifying(*module)) || failed(verify(*module)))
+    return {};
+  func::FuncOp entry = chooseEntry(*module);
   if (!entry || failed(nameParameters(entry, parsed)))
     return {};
   return module;

@@ -1,44 +1,14 @@
 #include "compiler/TextLimits.h"
 
 #include "compiler/Limits.h"
+#include "compiler/Tokens.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
-#include <llvm/Support/SourceMgr.h>
-#include <mlir/IR/Diagnostics.h>
 
 using namespace mlir;
 
 namespace sluice {
 namespace {
-
-bool isInWord(char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || c == '.'; }
-
-/// The length of the string that starts the text. Constants make strings of many megabytes.
-size_t stringLength(StringRef text) {
-  for (size_t end = text.find('"', 1); end != StringRef::npos; end = text.find('"', end + 1))
-    if ((end - text.take_front(end).rtrim('\\').size()) % 2 == 0)
-      return end + 1;
-  return text.size();
-}
-
-/// Takes the first token off the text. Blanks count one by one, and a comment as one.
-StringRef takeToken(StringRef &text) {
-  size_t length = 1;
-  if (text.starts_with("\""))
-    length = stringLength(text);
-  else if (text.starts_with("//"))
-    length = text.find_first_of("\n\r");
-  else if (text.starts_with("->") || text.starts_with(">=") || text.starts_with("<="))
-    length = 2;
-  else if (text.starts_with("#") || text.starts_with("!"))
-    length = text.find_if_not([](char c) { return isInWord(c) || c == '-'; }, 1);
-  else if (isInWord(text.front()))
-    length = text.find_if_not(isInWord);
-  StringRef token = text.take_front(length);
-  text = text.drop_front(token.size());
-  return token;
-}
 
 bool isTopOp(StringRef token) {
   return llvm::is_contained({"func.func", "module", "builtin.module"}, token.trim('"'));
@@ -115,11 +85,8 @@ LogicalResult checkTextLimits(const llvm::SourceMgr &source, MLIRContext &contex
   Scanner scanner;
   for (StringRef rest = buffer.getBuffer(); !rest.empty();) {
     StringRef token = takeToken(rest);
-    if (std::optional<std::string> limit = scanner.scan(token, rest)) {
-      auto [line, column] = source.getLineAndColumn(llvm::SMLoc::getFromPointer(token.begin()));
-      return emitError(FileLineColLoc::get(&context, buffer.getBufferIdentifier(), line, column),
-                       *limit);
-    }
+    if (std::optional<std::string> limit = scanner.scan(token, rest))
+      return errorAt(token, source, context) << *limit;
   }
   return success();
 }
