@@ -138,7 +138,9 @@ Integer select(const Integer &truth, const Integer &ifTrue, const Integer &ifFal
             g.cast(g.where(truth.value, ifTrue.value, ifFalse.value), DType::Int64)};
   }
   Integer chosen = truth * ifTrue;
-  return chosen + negation(truth) * ifFalse;
+  chosen = chosen + negation(truth) * ifFalse;
+  chosen.isSelected = true;
+  return chosen;
 }
 
 Values valuesOf(const Integers &all) {

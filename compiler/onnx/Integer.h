@@ -22,6 +22,8 @@ public:
   Context *context = nullptr;
   Value value;
   Symbol symbol;
+  /// Whether `select` gave it.
+  bool isSelected = false;
 };
 
 using Integers = std::vector<Integer>;

@@ -7,22 +7,6 @@
 namespace sluice::onnx {
 namespace {
 
-/// The size that -1 stands for, with the factors cancelled that both sides have.
-Integer restOf(Integers all, const Integers &sizes) {
-  Integers others;
-  for (const Integer &size : sizes) {
-    if (auto same = std::ranges::find(all, size.symbol, &Integer::symbol); same != all.end())
-      all.erase(same);
-    else if (!size.is(-1))
-      others.push_back(size);
-  }
-  auto open = std::ranges::partition(all, [](const Integer &size) { return !size.context; });
-  Integer fixed = product({all.begin(), open.begin()}), divisor = product(others);
-  if ((fixed / divisor * divisor).is(fixed))
-    return fixed / divisor * product({open.begin(), open.end()});
-  return product(all) / divisor;
-}
-
 /// A slice whose step is known only at run time is a gather.
 Tensor sliceByIndices(const Tensor &x, int64_t axis, const Integer &start, const Integer &end,
                       const Integer &given) {
@@ -46,6 +30,21 @@ std::pair<Integers, Integers> markAxes(const Integers &axes, int64_t rank) {
 }
 
 } // namespace
+
+Integer restOf(Integers all, const Integers &sizes) {
+  Integers others;
+  for (const Integer &size : sizes) {
+    if (auto same = std::ranges::find(all, size.symbol, &Integer::symbol); same != all.end())
+      all.erase(same);
+    else if (!size.is(-1))
+      others.push_back(size);
+  }
+  auto open = std::ranges::partition(all, [](const Integer &size) { return !size.context; });
+  Integer fixed = product({all.begin(), open.begin()}), divisor = product(others);
+  if ((fixed / divisor * divisor).is(fixed))
+    return fixed / divisor * product({open.begin(), open.end()});
+  return product(all) / divisor;
+}
 
 Tensor reshape(const Tensor &x, const Integers &sizes) {
   // The builder can tell that a size is the operand's own only if it comes from the operand.

@@ -6,6 +6,8 @@
 
 namespace sluice::onnx {
 
+/// The size that -1 stands for among `sizes`, with the factors cancelled that `all` has too.
+Integer restOf(Integers all, const Integers &sizes);
 /// One size may be the literal -1.
 Tensor reshape(const Tensor &x, const Integers &sizes);
 /// The axes before `axis`, which may be the rank, become the rows.

@@ -63,6 +63,11 @@ KEPT = """zero = Constant<value_float = 0.0>()  keep = Greater(key, zero)
 CHAINS = {
     "reshape": "s = Concat<axis = 0>(vn, v2, v3)  y = Reshape<allowzero = 1>(kept, s)",
     "merge": "m = Mul(vn, v2)  s = Concat<axis = 0>(m, v3)  y = Reshape<allowzero = 1>(kept, s)",
+    "computed_zero": "z = Sub(vn, vn)  s = Concat<axis = 0>(z, v2, v3)  y = Reshape(kept, s)",
+    "computed_rest": """z = Sub(vn, vn)  r = Sub(z, v1)  s = Concat<axis = 0>(r, v3)
+      y = Reshape(kept, s)""",
+    "selected_size": """few = Less(vn, v3)  any = Neg(v1)  r = Where(few, v0, any)
+      s = Concat<axis = 0>(r, v3, v2)  y = Reshape(kept, s)""",
     "flatten": "s = Constant<value_ints = [-1]>()  y = Reshape(kept, s)",
     "range": "r = Range(i0, n, i1)  f = Cast<to = 1>(r)  c = Unsqueeze(f, v1)  y = Mul(kept, c)",
     "half": "h = Div(vn, v2)  y = Slice(kept, v0, h, v0)",

@@ -16,23 +16,28 @@ Tensor shapeOf(Node &node) {
   return tensorOf(node.context, between(x.shape(), start, std::max(start, end)));
 }
 
+/// Whether it may be a 0 or a -1 that stands for another size. The size of a tensor is taken for
+/// itself, as are sums, products and quotients of such, so that they keep their symbols and bounds.
+bool mayBeSpecial(const Integer &size) {
+  return size.known() || size.isSelected || !size.isNonNegative();
+}
+
 Tensor reshapeAsAsked(Node &node) {
   Tensor x = node.input(0);
-  Integers sizes = node.input(1).integers();
-  auto isData = [](const Integer &size) { return size.isData(); };
+  Integers asked = node.input(1).integers(), own = x.shape(), copied = asked;
   if (!node.flag("allowzero"))
-    for (int64_t axis = 0; axis < std::min(std::ssize(sizes), x.rank()); ++axis)
-      if (sizes[axis].known() || isData(sizes[axis]))
-        sizes[axis] = select(isEqual(sizes[axis], 0), x.dim(axis), sizes[axis]);
-  if (std::ranges::none_of(sizes, isData) || std::ranges::count(sizes, "-1", &Integer::symbol) > 0)
-    return reshape(x, sizes);
-  // Any size from the data may be the -1.
-  Integer others = 1;
-  for (const Integer &size : sizes)
-    others = others * select(isEqual(size, -1), 1, size);
-  Integer rest = product(x.shape()) / others;
-  for (Integer &size : sizes)
-    size = select(isEqual(size, -1), rest, size);
+    for (size_t axis = 0; axis < std::min(asked.size(), own.size()); ++axis)
+      if (mayBeSpecial(asked[axis]))
+        copied[axis] = max(isEqual(asked[axis], 0) * own[axis] + min(asked[axis], 0), asked[axis]);
+  if (std::ranges::count(asked, "-1", &Integer::symbol) > 0)
+    return reshape(x, copied);
+  // The compiler bounds a quotient only if its divisor is not negative.
+  Integers sizes = copied, divisors;
+  for (const Integer &size : copied)
+    divisors.push_back(max(size, 0));
+  for (int64_t axis = 0; axis < std::ssize(sizes); ++axis)
+    if (Integer isRest = isEqual(asked[axis], -1); !isRest.is(0))
+      sizes[axis] = max(isRest * restOf(own, spliced(divisors, axis, axis + 1, {-1})), sizes[axis]);
   return reshape(x, sizes);
 }
 
