@@ -39,7 +39,12 @@ std::optional<Architectures> parseTarget(StringRef name) {
   return Architectures{architecture};
 }
 
-llvm::Expected<Architectures> chooseArchitectures(const CompileOptions &options) {
+/// Gives the GPU architectures that the options name.
+llvm::Expected<Architectures> checkOptions(const CompileOptions &options) {
+  if (options.streams == 0)
+    return llvm::createStringError("a plan needs at least 1 stream");
+  if (options.memoryLimit.value_or(0) < 0)
+    return llvm::createStringError("the memory limit cannot be negative");
   Architectures all;
   for (const std::string &name : options.targets) {
     std::optional<Architectures> some = parseTarget(name);
@@ -69,7 +74,7 @@ std::optional<std::string> emitCode(ModuleOp module, Architectures architectures
   func::FuncOp plan = planOf(module);
   auto kernels = llvm::to_vector(module.getOps<func::FuncOp>());
   llvm::erase(kernels, plan);
-  format::ProgramT program = writePlan(plan, kernels);
+  auto [program, constants] = writePlan(plan, kernels);
   program.memory_limit = options.memoryLimit.value_or(-1);
 
   codegen::loadCodegenDialects(*module.getContext());
@@ -84,7 +89,7 @@ std::optional<std::string> emitCode(ModuleOp module, Architectures architectures
     return failed(generateGpuCode()) ? std::nullopt : std::optional(program.gpu_code.front()->ptx);
   if (failed(codegen::generateHostCode(kernels, program, generateGpuCode)))
     return std::nullopt;
-  return serialize(program, plan.getLoc());
+  return serialize(std::move(program), constants, plan.getLoc());
 }
 
 std::optional<std::string> report(ModuleOp graph, ModuleOp scheduled,
@@ -134,9 +139,9 @@ std::optional<std::string> run(const llvm::SourceMgr &source, MLIRContext &conte
   return output;
 }
 
-void record(const mlir::Diagnostic &diagnostic, std::vector<Diagnostic> &messages) {
+void record(const mlir::Diagnostic &diagnostic, std::vector<Diagnostic> &all) {
   DiagnosticSeverity severity = diagnostic.getSeverity();
-  Diagnostic &entry = messages.emplace_back();
+  Diagnostic &entry = all.emplace_back();
   entry.severity = severity == DiagnosticSeverity::Error     ? Severity::Error
                    : severity == DiagnosticSeverity::Warning ? Severity::Warning
                                                              : Severity::Note;
@@ -147,13 +152,13 @@ void record(const mlir::Diagnostic &diagnostic, std::vector<Diagnostic> &message
     entry.column = place.getStartColumn();
   }
   for (const mlir::Diagnostic &note : diagnostic.getNotes())
-    record(note, messages);
+    record(note, all);
 }
 
 } // namespace
 
 Compilation compile(std::string_view source, const CompileOptions &options) {
-  llvm::Expected<Architectures> architectures = chooseArchitectures(options);
+  llvm::Expected<Architectures> architectures = checkOptions(options);
   if (!architectures) {
     std::string message = llvm::toString(architectures.takeError());
     return {std::nullopt, "error: " + message + "\n", {{.message = message}}};
@@ -170,10 +175,10 @@ Compilation compile(std::string_view source, const CompileOptions &options) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, options.sourceName), {});
   Compilation compilation;
-  llvm::raw_string_ostream diagnostics(compilation.diagnostics);
-  SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
+  llvm::raw_string_ostream log(compilation.log);
+  SourceMgrDiagnosticHandler handler(sources, &context, log);
   ScopedDiagnosticHandler recorder(&context, [&](mlir::Diagnostic &diagnostic) {
-    record(diagnostic, compilation.messages);
+    record(diagnostic, compilation.diagnostics);
     // This passes it on to the handler that prints.
     return failure();
   });

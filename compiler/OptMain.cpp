@@ -7,7 +7,7 @@
 #include <mlir/Tools/mlir-opt/MlirOptMain.h>
 #include <mlir/Transforms/Passes.h>
 
-int sluice::optMain(int argc, char **argv) {
+int sluice::internal::optMain(int argc, char **argv) {
   mlir::DialectRegistry registry;
   registerDialects(registry);
   registerSluicePasses();

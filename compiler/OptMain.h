@@ -1,8 +1,9 @@
 #pragma once
 
-namespace sluice {
+namespace sluice::internal {
 
-/// The whole of `sluice-opt`. It lives in the compiler's library so that MLIR is linked once.
+/// The whole of `sluice-opt`. It lives in the compiler's library so that MLIR is linked once, and
+/// is no part of the API.
 [[gnu::visibility("default")]] int optMain(int argc, char **argv);
 
-} // namespace sluice
+} // namespace sluice::internal

@@ -110,18 +110,18 @@ Value Graph::layerNorm(const Value &x, const LayerNormOptions &options, const Lo
   });
 }
 
-Value Graph::fft(Transform op, const Value &x, const FftOptions &options, const Location &at) {
+Value Graph::fft(FftKind op, const Value &x, const FftOptions &options, const Location &at) {
   Writer &w = *writer;
   constexpr std::array names{"fft", "ifft", "rfft", "irfft"};
   std::string_view name = names[static_cast<size_t>(op)];
   return w.op(name, at, [&] {
-    Value input = dense(w, x, "x", op == Transform::Rfft ? reals : anyDType, {1});
+    Value input = dense(w, x, "x", op == FftKind::Rfft ? reals : anyDType, {1});
     DType complex =
         categoryOf(x) < Category::Float ? DType::Complex128 : promote(dtypeOf(x), DType::Complex64);
     Axes axes = distinctAxes(options.axes, rankOf(x));
     if (axes.empty() || axes.size() > 3)
       fail("transforms 1 to 3 axes, got {}", axes.size());
-    if (options.n && op != Transform::Irfft)
+    if (options.n && op != FftKind::Irfft)
       fail("takes no n; slice or pad the input");
 
     Shape shape = axesOf(x);
@@ -130,20 +130,20 @@ Value Graph::fft(Transform op, const Value &x, const FftOptions &options, const 
     if (options.n) {
       n = sizeOf(w, *options.n, "n");
       last = staticSize(*n);
-    } else if (op == Transform::Irfft && last > 0) {
+    } else if (op == FftKind::Irfft && last > 0) {
       last = staticSize(Sizes(w).multiply(last - 1, 2));
     }
     for (int64_t axis : axes)
       if (shape[axis] == 0)
         fail("invalid number of data points (0) on axis {}", axis);
-    if (op == Transform::Rfft && last != dynamic)
+    if (op == FftKind::Rfft && last != dynamic)
       last = last / 2 + 1;
     return Op(w, text("graph.{}", name))
-        .arrays(cast(input, op == Transform::Rfft ? partOf(complex) : complex))
+        .arrays(cast(input, op == FftKind::Rfft ? partOf(complex) : complex))
         .values(n)
         .integers("axes", axes)
         .choice("norm", options.norm)
-        .result({op == Transform::Irfft ? partOf(complex) : complex, shape});
+        .result({op == FftKind::Irfft ? partOf(complex) : complex, shape});
   });
 }
 

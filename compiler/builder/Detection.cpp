@@ -63,7 +63,7 @@ Values Graph::proposal(const Value &cls, const Value &deltas, const Value &image
                        const ProposalOptions &options, const Location &at) {
   Writer &w = *writer;
   Values results = w.op("proposal", at, [&] {
-    Op op(w, options.isBatch ? "graph.multi_proposal" : "graph.proposal");
+    Op op(w, options.batched ? "graph.multi_proposal" : "graph.proposal");
     op.attribute("scales", factorsAttribute(options.scales, "scales"))
         .attribute("ratios", factorsAttribute(options.ratios, "ratios"));
     auto add = [&](const Value &given, std::string_view role, const Shape &shape) {
@@ -71,7 +71,7 @@ Values Graph::proposal(const Value &cls, const Value &deltas, const Value &image
       return requireShape(given, role, shape);
     };
     int64_t anchors = std::ssize(options.scales) * std::ssize(options.ratios);
-    Shape map = add(cls, "cls", {options.isBatch ? dynamic : 1, 2 * anchors, dynamic, dynamic});
+    Shape map = add(cls, "cls", {options.batched ? dynamic : 1, 2 * anchors, dynamic, dynamic});
     map = add(deltas, "deltas", spliced(map, 1, 2, {4 * anchors}));
     if (map[2] == 0 || map[3] == 0)
       fail("the feature map must not be empty");

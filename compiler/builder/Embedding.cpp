@@ -13,7 +13,8 @@ void requirePadding(std::optional<int64_t> padding, int64_t rows) {
 }
 
 /// Adds the ids, the offsets and the weights to the op, and returns the number of bags.
-int64_t addBags(Writer &w, Op &op, const Value &ids, const BagOptions &options, DType dtype) {
+int64_t addBags(Writer &w, Op &op, const Value &ids, const EmbeddingBagOptions &options,
+                DType dtype) {
   Value given = indexArrayOf(w, ids, "ids", {1, 2});
   if (options.offsets.has_value() != (rankOf(ids) == 1))
     fail("takes offsets with a vector of ids, and none with a matrix");
@@ -63,7 +64,7 @@ Value Graph::embeddingGrad(const Value &gradient, const Value &ids, const Value 
   });
 }
 
-Value Graph::embeddingBag(const Value &table, const Value &ids, const BagOptions &options,
+Value Graph::embeddingBag(const Value &table, const Value &ids, const EmbeddingBagOptions &options,
                           const Location &at) {
   Writer &w = *writer;
   return w.op("embedding_bag", at, [&] {
@@ -76,7 +77,7 @@ Value Graph::embeddingBag(const Value &table, const Value &ids, const BagOptions
 }
 
 Value Graph::embeddingBagGrad(const Value &gradient, const Value &ids, const Value &table,
-                              const BagOptions &options, const Location &at) {
+                              const EmbeddingBagOptions &options, const Location &at) {
   Writer &w = *writer;
   return w.op("embedding_bag_grad", at, [&] {
     DType dtype = dtypeOf(gradient);

@@ -139,7 +139,7 @@ Value Graph::transpose(const Value &x, const std::optional<Axes> &order, const L
     }
     Writer::Node node = Writer::nodeOf(rearrange(w, access, sizes));
     if (between(sources, 0, rank - 2) == firstAxes(rank - 2))
-      node.untransposed = input;
+      node.untransposed = Writer::withoutOrigins(input);
     return Writer::wrap(node);
   });
 }

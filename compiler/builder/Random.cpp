@@ -41,7 +41,7 @@ Value Graph::bernoulli(const Value &generator, const Value &parameter,
   Writer &w = *writer;
   return w.op("bernoulli", at, [&] {
     require(options.dtype, "the result", reals);
-    Value given = dense(w, parameter, options.isLogit ? "the logit" : "the probability", reals);
+    Value given = dense(w, parameter, options.logit ? "the logit" : "the probability", reals);
     // A weak parameter draws the noise that the dialect's f32 does, which is the cheaper.
     given = cast(given, floats.has(dtypeOf(given)) && !given.type().isWeak ? dtypeOf(given)
                                                                            : DType::Float32);
@@ -49,7 +49,7 @@ Value Graph::bernoulli(const Value &generator, const Value &parameter,
     return randomOp(w, "graph.bernoulli", generator)
         .values(given)
         .values(dynamicSizes(sizes))
-        .flag("logit", options.isLogit)
+        .flag("logit", options.logit)
         .result({options.dtype, staticShape(sizes)});
   });
 }

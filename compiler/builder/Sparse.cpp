@@ -57,7 +57,7 @@ Value sparseBinary(Graph &graph, Writer &w, Binary op, const Value &x, const Val
     Writer::Node node = Writer::nodeOf(
         mapStored(graph, x, [&](const Value &stored) { return graph.binary(op, stored, y); }));
     if (op == Binary::Multiply && node.type == x.type()) {
-      node.unscaled = x;
+      node.unscaled = Writer::withoutOrigins(x);
       node.scale = y;
     }
     return Writer::wrap(node);

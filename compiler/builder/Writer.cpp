@@ -93,6 +93,12 @@ Value Writer::wrap(Node node) {
   return value;
 }
 
+Value Writer::withoutOrigins(const Value &value) {
+  Node node = nodeOf(value);
+  node.untransposed = node.unscaled = node.scale = {};
+  return wrap(std::move(node));
+}
+
 void Writer::admit(const Value &value) const {
   if (!value.isValid())
     fail("got an invalid value, such as a failed op gives");

@@ -95,6 +95,8 @@ public:
 
   static const Node &nodeOf(const Value &value) { return *value.node; }
   static Value wrap(Node node);
+  /// For a node to keep. A chain of nodes would be freed by recursion, however long it is.
+  static Value withoutOrigins(const Value &value);
   /// Fails unless the value may be used here.
   void admit(const Value &value) const;
   const std::string &nameOf(const Value &value) const;

@@ -21,13 +21,13 @@ Compilation loadOrCompile(const std::filesystem::path &folder, const std::string
     return {std::move(stored), ""};
   Compilation compilation = compile(source, options);
   // An entry holds no diagnostics, so a compile that had any is not stored.
-  if (!compilation.output || !compilation.messages.empty())
+  if (!compilation.output || !compilation.diagnostics.empty())
     return compilation;
   if (llvm::Error error = cache::writeEntry(folder, key, *compilation.output)) {
     std::string message = "cannot save to the compile cache in '" + folder.string() +
                           "': " + llvm::toString(std::move(error));
-    compilation.diagnostics += "warning: " + message + "\n";
-    compilation.messages.push_back({.severity = Severity::Warning, .message = message});
+    compilation.log += "warning: " + message + "\n";
+    compilation.diagnostics.push_back({.severity = Severity::Warning, .message = message});
   }
   return compilation;
 }
@@ -56,8 +56,9 @@ struct [[gnu::visibility("hidden")]] CompileCache::State {
     if (auto known = byKey.find(key); known != byKey.end()) {
       entries.splice(entries.begin(), entries, known->second);
     } else {
-      entries.push_front({key, std::async(std::launch::deferred, loadOrCompile, folder, key,
-                                          std::string(source), options)});
+      // The caller waits for the result, so its source lasts. A copy would last with the entry.
+      entries.push_front(
+          {key, std::async(std::launch::deferred, loadOrCompile, folder, key, source, options)});
       byKey[key] = entries.begin();
     }
     return entries.front().result;

@@ -56,14 +56,14 @@ public:
       kernelNumbers[kernel.getName()] = append(program.kernels, format::KernelT());
   }
 
-  format::ProgramT write() {
+  std::pair<format::ProgramT, Constants> write() {
     writeArguments();
     writeChecks();
     writeBlock(plan.front());
     endStage();
     program.event_count = events.size();
     program.stream_count = std::max<size_t>(streams.size(), 1);
-    return std::move(program);
+    return {std::move(program), std::move(tables.constants)};
   }
 
 private:
@@ -313,7 +313,8 @@ private:
 
 } // namespace
 
-format::ProgramT writePlan(func::FuncOp plan, ArrayRef<func::FuncOp> kernels) {
+std::pair<format::ProgramT, Constants> writePlan(func::FuncOp plan,
+                                                 ArrayRef<func::FuncOp> kernels) {
   return PlanWriter(plan, kernels).write();
 }
 

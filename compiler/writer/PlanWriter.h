@@ -1,12 +1,13 @@
 #pragma once
 
-#include "runtime/format/program_generated.h"
+#include "compiler/writer/Serialize.h"
 
 #include <mlir/Dialect/Func/IR/FuncOps.h>
 
 namespace sluice {
 
-/// Describes a scheduled plan, with an empty record for each of `kernels`.
-format::ProgramT writePlan(mlir::func::FuncOp plan, llvm::ArrayRef<mlir::func::FuncOp> kernels);
+/// Describes a scheduled plan, with an empty record for each of `kernels`, and its constants apart.
+std::pair<format::ProgramT, Constants> writePlan(mlir::func::FuncOp plan,
+                                                 llvm::ArrayRef<mlir::func::FuncOp> kernels);
 
 } // namespace sluice

@@ -15,32 +15,39 @@ flatbuffers::DetachedBuffer pack(const format::ProgramT &program) {
   return builder.Release();
 }
 
-/// Packs all but the constants, which it sets aside meanwhile.
-size_t boundPackedBytes(format::ProgramT &program) {
+/// MLIR packs these into bits.
+bool holdsBools(DenseElementsAttr elements) { return elements.getElementType().isInteger(1); }
+
+std::vector<uint8_t> contentsOf(DenseElementsAttr elements) {
+  if (holdsBools(elements)) {
+    auto bools = elements.getValues<bool>();
+    return {bools.begin(), bools.end()};
+  }
+  return {elements.getRawData().begin(), elements.getRawData().end()};
+}
+
+size_t boundPackedBytes(const format::ProgramT &program, const Constants &constants) {
   // For a constant's length, offset, padding and entry in a table of fields.
   constexpr size_t overhead = 64;
-  size_t bytes = 0;
-  std::vector<std::vector<uint8_t>> constants;
-  for (const auto &buffer : program.buffers) {
-    bytes += buffer->data.empty() ? 0 : buffer->data.size() + overhead;
-    constants.push_back(std::exchange(buffer->data, {}));
-  }
-  bytes += pack(program).size();
-  for (auto [buffer, data] : llvm::zip_equal(program.buffers, constants))
-    buffer->data = std::move(data);
+  size_t bytes = pack(program).size();
+  for (DenseElementsAttr elements : llvm::make_second_range(constants))
+    bytes += overhead + (holdsBools(elements) ? elements.size() : elements.getRawData().size());
   return bytes;
 }
 
 } // namespace
 
-std::optional<std::string> serialize(format::ProgramT &program, Location plan) {
+std::optional<std::string> serialize(format::ProgramT program, const Constants &constants,
+                                     Location plan) {
   // FlatBuffers would only assert.
-  if (size_t bytes = boundPackedBytes(program); bytes >= FLATBUFFERS_MAX_BUFFER_SIZE) {
+  if (size_t bytes = boundPackedBytes(program, constants); bytes >= FLATBUFFERS_MAX_BUFFER_SIZE) {
     emitError(plan, "the program takes ")
         << bytes << " bytes with its constants, but a .slx file holds less than 2 GiB; pass "
         << "large constants as arguments instead";
     return std::nullopt;
   }
+  for (auto [buffer, elements] : constants)
+    program.buffers[buffer]->data = contentsOf(elements);
   flatbuffers::DetachedBuffer packed = pack(program);
   std::vector<std::byte> file =
       format::withHeader(std::as_bytes(std::span(packed.data(), packed.size())));

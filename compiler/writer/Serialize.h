@@ -2,12 +2,17 @@
 
 #include "runtime/format/program_generated.h"
 
+#include <mlir/IR/BuiltinAttributes.h>
 #include <mlir/IR/Location.h>
 
 namespace sluice {
 
-/// The bytes of the .slx file, or an error at `plan` if they are too many. It leaves `program` as
-/// is.
-std::optional<std::string> serialize(format::ProgramT &program, mlir::Location plan);
+/// The contents of a program's constant buffers, with their positions among its buffers.
+using Constants = std::vector<std::pair<uint32_t, mlir::DenseElementsAttr>>;
+
+/// The bytes of the .slx file. If they would be too many, it gives an error at `plan` before it
+/// copies any constant.
+std::optional<std::string> serialize(format::ProgramT program, const Constants &constants,
+                                     mlir::Location plan);
 
 } // namespace sluice

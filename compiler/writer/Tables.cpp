@@ -25,14 +25,6 @@ format::Place homeOf(Value buffer) {
                                                                             : format::Place::Device;
 }
 
-std::vector<uint8_t> bytesOf(DenseElementsAttr elements) {
-  if (elements.getElementType().isInteger(1)) {
-    auto bools = elements.getValues<bool>();
-    return {bools.begin(), bools.end()};
-  }
-  return {elements.getRawData().begin(), elements.getRawData().end()};
-}
-
 } // namespace
 
 format::ElementType elementTypeOf(Type type) {
@@ -90,9 +82,8 @@ format::Extent Tables::extent(Value value) {
 format::BufferT Tables::describeBuffer(Operation *op) {
   format::BufferT entry;
   entry.place = homeOf(op->getResult(0));
-  if (auto constant = dyn_cast<stream::ConstantOp>(op)) {
+  if (isa<stream::ConstantOp>(op)) {
     entry.kind = format::BufferKind::Constant;
-    entry.data = bytesOf(cast<DenseElementsAttr>(constant.getValue()));
   } else if (isa<stream::ErrorsOp>(op)) {
     entry.kind = format::BufferKind::Errors;
   } else {
@@ -114,6 +105,8 @@ uint32_t Tables::buffer(Value value) {
   if (!indices.contains(value)) {
     uint32_t index = append(program.buffers, describeBuffer(value.getDefiningOp()));
     indices[value] = index;
+    if (auto constant = value.getDefiningOp<stream::ConstantOp>())
+      constants.emplace_back(index, cast<DenseElementsAttr>(constant.getValue()));
   }
   return indices.at(value);
 }

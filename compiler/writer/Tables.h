@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/writer/Serialize.h"
 #include "dialects/stream/Stream.h"
-#include "runtime/format/program_generated.h"
 
 namespace sluice {
 
@@ -24,6 +24,8 @@ public:
   void addArgumentSize(mlir::Value value, uint32_t argument, uint32_t axis);
   void addArgumentBuffer(mlir::Value value, uint32_t argument, uint32_t part);
   uint32_t addCheck(llvm::StringRef message, mlir::Location location);
+
+  Constants constants;
 
 private:
   uint32_t addSize(format::SizeT size);

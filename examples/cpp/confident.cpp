@@ -46,7 +46,7 @@ sluice_program *compileFor(DLDevice device, sluice::CompileCache &cache) {
   }
   sluice::Compilation compiled = cache.compile(buildSource(), options);
   if (!compiled.output)
-    fail(compiled.diagnostics);
+    fail(compiled.log);
   sluice_program *program = nullptr;
   check(sluice_program_load(compiled.output->data(), compiled.output->size(), &program));
   return program;

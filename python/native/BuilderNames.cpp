@@ -80,9 +80,9 @@ template <> std::span<const Spelling<Pooling>> spellings() {
   return all;
 }
 
-template <> std::span<const Spelling<Transform>> spellings() {
-  using enum Transform;
-  static constexpr Spelling<Transform> all[] = {
+template <> std::span<const Spelling<FftKind>> spellings() {
+  using enum FftKind;
+  static constexpr Spelling<FftKind> all[] = {
       {"fft", Fft}, {"ifft", Ifft}, {"rfft", Rfft}, {"irfft", Irfft}};
   return all;
 }

@@ -32,7 +32,7 @@ template <> std::span<const Spelling<builder::Reduction>> spellings();
 template <> std::span<const Spelling<builder::IndexMode>> spellings();
 template <> std::span<const Spelling<builder::ScatterKind>> spellings();
 template <> std::span<const Spelling<builder::Pooling>> spellings();
-template <> std::span<const Spelling<builder::Transform>> spellings();
+template <> std::span<const Spelling<builder::FftKind>> spellings();
 template <> std::span<const Spelling<builder::FftNorm>> spellings();
 // clang-format on
 

@@ -12,11 +12,10 @@ namespace {
 
 using enum Binary;
 using enum DType;
-constexpr int64_t any = dynamic;
 
 std::string scheduleOf(const std::string &source) {
   Compilation compilation = compile(source, {.output = Output::Stream});
-  EXPECT_EQ(compilation.diagnostics, "");
+  EXPECT_EQ(compilation.log, "");
   return compilation.output.value_or("");
 }
 
@@ -30,7 +29,7 @@ size_t occurrences(const std::string &text, std::string_view word) {
 class BuilderFusion : public testing::Test {
 protected:
   Value array(size_t rank, DType dtype = Float32, Storage storage = Storage::Dense) {
-    return g.argument("", {dtype, std::vector(rank, any), storage});
+    return g.argument("", {dtype, std::vector(rank, dynamic), storage});
   }
 
   void expectAsCheapAs(const std::string &example, const Values &results, size_t moreLaunches = 0) {
@@ -60,7 +59,7 @@ TEST_F(BuilderFusion, Filter) {
 
 TEST_F(BuilderFusion, Peaks) {
   Value signals = array(2), window = array(1);
-  Value spectra = g.fft(Transform::Rfft, g.binary(Multiply, signals, window));
+  Value spectra = g.fft(FftKind::Rfft, g.binary(Multiply, signals, window));
   Value all = g.binary(Power, g.unary(Unary::Abs, spectra), 2);
   Value mean = g.reduce(Reduction::Mean, all, {.axes = Axes{1}, .keepDims = true});
   Value isPeak = g.binary(Greater, all, g.binary(Multiply, 5, mean));
@@ -97,7 +96,7 @@ TEST_F(BuilderFusion, Embedding) {
 }
 
 TEST_F(BuilderFusion, Detect) {
-  Value anchors = g.argument("anchors", {Float32, {any, any, 4}});
+  Value anchors = g.argument("anchors", {Float32, {dynamic, dynamic, 4}});
   Value deltas = g.argument("deltas", anchors.type()), scores = array(2);
   Value top = g.expandDims(g.topK(scores, g.binary(Minimum, g.dim(scores, 1), 6000)).second, {2});
   Value a = g.takeAlongAxis(anchors, top, 1), d = g.takeAlongAxis(deltas, top, 1);

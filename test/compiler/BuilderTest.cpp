@@ -34,7 +34,7 @@ protected:
   }
 
   void expectNoHostSync(const Values &results) {
-    EXPECT_EQ(compiled(results, {.output = Output::Stream, .maxHostSyncs = 0}).diagnostics, "");
+    EXPECT_EQ(compiled(results, {.output = Output::Stream, .maxHostSyncs = 0}).log, "");
   }
 
   Graph g;
@@ -176,7 +176,7 @@ TEST_F(Builder, EveryElementwiseOpCompilesOnEveryTypeThatItTakes) {
     for (int op = 0; op <= static_cast<int>(Reduction::ArgMax); ++op)
       keep(g.reduce(static_cast<Reduction>(op), g.broadcastTo(x, {g.dim(array({any}), 0)})));
   }
-  EXPECT_EQ(compiled(results, {.output = Output::Graph}).diagnostics, "");
+  EXPECT_EQ(compiled(results, {.output = Output::Graph}).log, "");
 }
 
 TEST_F(Builder, WritesEveryOpOfTheDialect) {
@@ -187,8 +187,7 @@ TEST_F(Builder, WritesEveryOpOfTheDialect) {
   Value mask = array({any}, Bool), table = state({any, 4}), generator = state({2}, Int64);
   Value rows = array({any, 4}, Float32, Storage::RowSparse),
         csr = array({7, any}, Float32, Storage::Csr);
-  Value z =
-      g.fft(Transform::Ifft, g.fft(Transform::Fft, x, {.axes = {0, 1}, .norm = FftNorm::Ortho}));
+  Value z = g.fft(FftKind::Ifft, g.fft(FftKind::Fft, x, {.axes = {0, 1}, .norm = FftNorm::Ortho}));
   g.sgd(table, rows, 0.1);
   g.adamw({{state({any}, Float16), v, state({any}), state({any}), state({any})}}, {.clip = 1});
   g.kvInit(table, x);
@@ -203,7 +202,7 @@ TEST_F(Builder, WritesEveryOpOfTheDialect) {
   std::array<std::byte, 2> truths{};
   Values results{
       g.viewAsComplex(g.viewAsReal(z)),
-      g.fft(Transform::Irfft, g.fft(Transform::Rfft, x), {.n = 5}),
+      g.fft(FftKind::Irfft, g.fft(FftKind::Rfft, x), {.n = 5}),
       g.layerNorm(x, {.bias = v}),
       g.assumeBound(x, 9),
       g.assumeBound(n, 9),
@@ -252,7 +251,7 @@ TEST_F(Builder, WritesEveryOpOfTheDialect) {
       g.whileLoop(
           {1}, [&](const Values &i) { return g.binary(Binary::Less, i[0], n); },
           [&](const Values &i) { return Values{g.binary(Binary::Add, i[0], i[0])}; })[0]};
-  EXPECT_EQ(compiled(results, {.output = Output::Graph}).diagnostics, "");
+  EXPECT_EQ(compiled(results, {.output = Output::Graph}).log, "");
 }
 
 TEST_F(Builder, TheCompilersDiagnosticsPointAtTheUsersLine) {
@@ -261,10 +260,10 @@ TEST_F(Builder, TheCompilersDiagnosticsPointAtTheUsersLine) {
   g.setLocation(Location(__FILE__, 1, 1));
   g.kvInit(entry, value);
   Compilation failed = compiled({}, {});
-  EXPECT_THAT(failed.diagnostics, HasSubstr("\n#include <sluice/builder.h>\n"));
-  ASSERT_EQ(failed.messages.size(), 2U);
-  EXPECT_EQ(failed.messages[0].file, __FILE__);
-  EXPECT_EQ(failed.messages[1],
+  EXPECT_THAT(failed.log, HasSubstr("\n#include <sluice/builder.h>\n"));
+  ASSERT_EQ(failed.diagnostics.size(), 2U);
+  EXPECT_EQ(failed.diagnostics[0].file, __FILE__);
+  EXPECT_EQ(failed.diagnostics[1],
             (Diagnostic{Severity::Note, "no \"such\"\n.py", 3, 5, "the first time is here"}));
 }
 
@@ -272,7 +271,7 @@ TEST_F(Builder, RunTimeErrorsPointAtTheUsersLine) {
   Value none = g.booleanMask(g.arange(0, 3), g.full({3}, false, Bool));
   std::string line = __FILE__ ":" + std::to_string(__LINE__ + 1) + ":";
   Compilation compilation = compiled({g.reduce(Reduction::Max, none)}, {});
-  ASSERT_TRUE(compilation.output) << compilation.diagnostics;
+  ASSERT_TRUE(compilation.output) << compilation.log;
   sluice_program *program = nullptr;
   sluice_context *context = nullptr;
   sluice_results *results = nullptr;

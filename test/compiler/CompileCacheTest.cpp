@@ -91,16 +91,22 @@ TEST_F(Cache, AFailureIsReportedEachTimeAndNotSaved) {
   for (int round = 0; round < 2; ++round) {
     Compilation failed = cache.compile("nonsense", options);
     EXPECT_FALSE(failed.output);
-    EXPECT_THAT(failed.diagnostics, HasSubstr("<source>:1:1: error"));
+    EXPECT_THAT(failed.log, HasSubstr("<source>:1:1: error"));
   }
   EXPECT_FALSE(fs::exists(folder));
+}
+
+TEST(Compile, ImpossibleOptionsAreErrors) {
+  EXPECT_THAT(compile(negate, {.targets = {"tpu"}}).log, HasSubstr("unknown target 'tpu'"));
+  EXPECT_THAT(compile(negate, {.streams = 0}).log, HasSubstr("at least 1 stream"));
+  EXPECT_THAT(compile(negate, {.memoryLimit = -1}).log, HasSubstr("cannot be negative"));
 }
 
 TEST_F(Cache, AnUnusableFolderCostsOnlyAWarning) {
   std::ofstream(folder) << "a file";
   Compilation compilation = CompileCache(folder).compile(negate, options);
   EXPECT_EQ(compilation.output, expected);
-  EXPECT_THAT(compilation.diagnostics, HasSubstr("warning: cannot save to the compile cache"));
+  EXPECT_THAT(compilation.log, HasSubstr("warning: cannot save to the compile cache"));
 }
 
 TEST_F(Cache, ThreadsAndCachesShareAFolder) {

@@ -13,6 +13,7 @@ sluice_fuzzer(sluice-fuzz-slx SOURCES Slx.cpp ${loader}
 sluice_fuzzer(sluice-fuzz-values SOURCES Values.cpp LIBRARIES sluice-formats)
 sluice_fuzzer(sluice-fuzz-onnx SOURCES Onnx.cpp
   LIBRARIES sluice-builder-objects sluice-onnx-objects sluice-mlir-archives)
+target_include_directories(sluice-fuzz-onnx PRIVATE ${PROJECT_SOURCE_DIR}/compiler/include)
 sluice_glob(entries ${PROJECT_SOURCE_DIR}/compiler/cache/Cache*.cpp)
 sluice_fuzzer(sluice-fuzz-cache SOURCES CacheEntry.cpp ${entries} LIBRARIES sluice-mlir-archives)
 target_include_directories(sluice-fuzz-cache PRIVATE ${PROJECT_SOURCE_DIR}/compiler/include)

@@ -13,9 +13,9 @@ import pytest
 from support.commands import PULL, SLUICE, execute, sluice
 
 
-def refusal(*arguments):
-    """The error, from a process with 2 GB of memory and one second of CPU time."""
-    limits = [f"--as={2 * 10**9}", "--cpu=1"]
+def refusal(*arguments, seconds=1):
+    """The error, from a process with 2 GB of memory and that much CPU time."""
+    limits = [f"--as={2 * 10**9}", f"--cpu={seconds}"]
     return execute("prlimit", *limits, SLUICE, *arguments, status=1).stderr.partition("\n")[0]
 
 
@@ -122,6 +122,20 @@ def test_a_program(name):
     error = refusal("compile", "p.mlir", "--target", "cpu")
     assert error.startswith("p.mlir:")
     assert message in error
+
+
+def test_constants_of_2_gib():
+    """One attribute serves all of them, so the text is short."""
+    kind = f"tensor<{2**24}xi1>"
+    bits = f'#bits = dense<"0x{"0F" * 2**21}"> : {kind}\n'
+    body = "".join(f"%c{i} = arith.constant {{n = {i}}} #bits\n" for i in range(128))
+    names, kinds = ", ".join(f"%c{i}" for i in range(128)), ", ".join([kind] * 128)
+    Path("p.mlir").write_text(
+        f"{bits}func.func @f() -> ({kinds}) {{ {body} return {names} : {kinds} }}"
+    )
+    error = refusal("compile", "p.mlir", "--target", "cpu", seconds=10)
+    assert error.startswith("p.mlir:2:1: error:")
+    assert "a .slx file holds less than 2 GiB" in error
 
 
 def test_a_program_near_the_limits_compiles_on_a_small_stack():

@@ -1,3 +1,3 @@
 #include "compiler/OptMain.h"
 
-int main(int argc, char **argv) { return sluice::optMain(argc, argv); }
+int main(int argc, char **argv) { return sluice::internal::optMain(argc, argv); }

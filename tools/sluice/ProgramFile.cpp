@@ -1,7 +1,7 @@
 #include "tools/sluice/ProgramFile.h"
 
-#include "compiler/include/sluice/onnx.h"
 #include "runtime/format/FileHeader.h"
+#include "sluice/onnx.h"
 #include "tools/formats/InputFile.h"
 #include "tools/formats/OutputFile.h"
 #include "tools/sluice/Errors.h"
@@ -19,7 +19,7 @@ bool hasProgramMagic(std::string_view bytes) {
 bool isOnnx(const std::string &path) { return path.ends_with(".onnx"); }
 
 std::string outputOf(Compilation compilation) {
-  std::fwrite(compilation.diagnostics.data(), 1, compilation.diagnostics.size(), stderr);
+  std::fwrite(compilation.log.data(), 1, compilation.log.size(), stderr);
   if (!compilation.output)
     throw CompileFailure();
   return std::move(*compilation.output);

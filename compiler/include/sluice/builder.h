@@ -9,8 +9,6 @@
 
 namespace sluice::builder {
 
-class Writer;
-
 /// Writes a program, op by op, with NumPy's broadcasting and promotion. `source()` gives its text
 /// for `sluice::compile`. One thread at a time may use a graph.
 ///
@@ -81,7 +79,7 @@ public:
   Value layerNorm(const Value &x, const LayerNormOptions &options = {}, const Location &at = {});
   /// `x @ y`, for vectors, matrices and batches of them. `x` may be CSR.
   Value matmul(const Value &x, const Value &y, const Location &at = {});
-  Value fft(Transform op, const Value &x, const FftOptions &options = {}, const Location &at = {});
+  Value fft(FftKind op, const Value &x, const FftOptions &options = {}, const Location &at = {});
 
   // Layout
 
@@ -151,11 +149,11 @@ public:
   Value embedding(const Value &table, const Value &ids, const Location &at = {});
   Value embeddingGrad(const Value &gradient, const Value &ids, const Value &rows,
                       const EmbeddingGradOptions &options = {}, const Location &at = {});
-  Value embeddingBag(const Value &table, const Value &ids, const BagOptions &options = {},
+  Value embeddingBag(const Value &table, const Value &ids, const EmbeddingBagOptions &options = {},
                      const Location &at = {});
   /// `table` may be its number of rows instead, unless the mode is `Max`.
   Value embeddingBagGrad(const Value &gradient, const Value &ids, const Value &table,
-                         const BagOptions &options = {}, const Location &at = {});
+                         const EmbeddingBagOptions &options = {}, const Location &at = {});
   Value segmentSum(const Value &x, const Segments &segments, const Location &at = {});
   /// The kept boxes, and their number in each image.
   std::pair<Value, Value> nms(const Value &boxes, const Value &threshold,

@@ -8,6 +8,9 @@
 #include <string_view>
 #include <vector>
 
+// A later release may add cases to an enum, and fields to the end of a struct. Source keeps
+// compiling; a binary needs the release whose headers it was built with.
+
 namespace sluice {
 
 enum class SyncMode {
@@ -17,6 +20,7 @@ enum class SyncMode {
   Eager,
 };
 
+/// Only `Program` and `JsonExplanation` have a form that later releases keep.
 enum class Output {
   /// The bytes of a .slx file.
   Program,
@@ -46,7 +50,7 @@ struct CompileOptions {
   std::optional<unsigned> maxHostSyncs = {};
   /// The most streams that the plan may use on each device; at least 1.
   unsigned streams = 4;
-  /// The most bytes of device memory that a step's temporaries and results may take.
+  /// The most bytes of device memory that a step's temporaries and results may take; at least 0.
   std::optional<int64_t> memoryLimit = {};
 };
 
@@ -65,13 +69,13 @@ struct Diagnostic {
 struct Compilation {
   /// Absent when the compile failed.
   std::optional<std::string> output;
-  /// Errors and warnings, ready to print.
-  std::string diagnostics;
+  /// Errors and warnings with their source lines, ready to print.
+  std::string log;
   /// The same, one by one. A note follows what it is about.
-  std::vector<Diagnostic> messages = {};
+  std::vector<Diagnostic> diagnostics = {};
 };
 
-/// Compiles MLIR text. Any number of threads may call it at once.
+/// Compiles MLIR text. Any number of threads may call it at once. It throws only `std::bad_alloc`.
 [[gnu::visibility("default")]] Compilation compile(std::string_view source,
                                                    const CompileOptions &options);
 
@@ -80,8 +84,9 @@ struct Compilation {
 class [[gnu::visibility("default")]] CompileCache {
 public:
   /// Keeps the latest 256 MiB in memory. With a folder, it also keeps every entry there, and
-  /// processes may share it. A damaged entry is made again, and one that cannot be saved costs a
-  /// warning. Entries hold native code, so nobody whom you do not trust may write to the folder.
+  /// one user's processes may share it. A damaged entry is made again, and one that cannot be saved
+  /// costs a warning. Entries hold native code, so nobody whom you do not trust may write to the
+  /// folder.
   explicit CompileCache(std::filesystem::path folder = {});
   ~CompileCache();
 

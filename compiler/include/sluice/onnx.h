@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler.h"
+#include "sluice/compiler.h"
 
 namespace sluice {
 

@@ -81,11 +81,11 @@ Tensor fourierTransform(Node &node) {
   auto transform = [&](const Tensor &x, int64_t axis) {
     if (isInverse && isOneSided) {
       std::optional<Value> n = length ? std::optional(length->value) : std::nullopt;
-      return x.resized(g.fft(Transform::Irfft, x.value, {.axes = {axis}, .n = n}), axis);
+      return x.resized(g.fft(FftKind::Irfft, x.value, {.axes = {axis}, .n = n}), axis);
     }
     Tensor fitted = length ? pad(x, axis, 0, *length - x.dim(axis)) : x;
     bool isHalved = !isInverse && (isOneSided || floats.has(x.dtype()));
-    Transform op = isInverse ? Transform::Ifft : isHalved ? Transform::Rfft : Transform::Fft;
+    FftKind op = isInverse ? FftKind::Ifft : isHalved ? FftKind::Rfft : FftKind::Fft;
     Tensor y = x.resized(g.fft(op, fitted.value, {.axes = {axis}}), axis);
     return isHalved && !isOneSided ? mirror(y, axis, fitted.dim(axis)) : y;
   };

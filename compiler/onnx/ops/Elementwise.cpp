@@ -60,7 +60,8 @@ Tensor power(Node &node) {
 
 Tensor exponential(Node &node) {
   Tensor y = apply(Unary::Exp, node.input(0));
-  y.exponent = std::make_shared<Tensor>(node.input(0));
+  // `like` drops the input's own exponent. A long chain of them would be freed by recursion.
+  y.exponent = std::make_shared<Tensor>(y.like(node.input(0).value));
   return y;
 }
 

@@ -2,6 +2,8 @@
 
 #include "sluice/builder/values.h"
 
+// A field with no comment is the operand or the attribute of that name in docs/ops.md.
+
 namespace sluice::builder {
 
 // clang-format off
@@ -28,7 +30,7 @@ enum class Reduction { Sum, Prod, Min, Max, Mean, Any, All, ArgMin, ArgMax };
 enum class IndexMode { Raise, Clip, Wrap };
 enum class ScatterKind { Set, Add, Min, Max };
 enum class Pooling { Sum, Mean, Max };
-enum class Transform { Fft, Ifft, Rfft, Irfft };
+enum class FftKind { Fft, Ifft, Rfft, Irfft };
 enum class FftNorm { Backward, Ortho, Forward };
 
 /// A negative axis counts from the end.
@@ -93,11 +95,12 @@ struct FftOptions {
 };
 
 struct EmbeddingGradOptions {
+  /// An id that gets no gradient.
   std::optional<int64_t> padding = {};
   bool atomic = false;
 };
 
-struct BagOptions {
+struct EmbeddingBagOptions {
   std::optional<Value> offsets = {}, weights = {};
   Pooling mode = Pooling::Sum;
   std::optional<int64_t> padding = {};
@@ -120,7 +123,7 @@ struct ProposalOptions {
   std::vector<double> scales = {4, 8, 16, 32}, ratios = {0.5, 1, 2};
   bool iouLoss = false;
   /// False gives `graph.proposal`, which takes one image.
-  bool isBatch = true;
+  bool batched = true;
 };
 
 /// One tensor that AdamW updates. `weights`, `m`, `v` and `master` are states.
@@ -139,7 +142,8 @@ struct BernoulliOptions {
   /// That of the parameter, unless given.
   std::optional<Values> shape = {};
   DType dtype = DType::Bool;
-  bool isLogit = false;
+  /// Whether the parameter is a logit, and not a probability.
+  bool logit = false;
 };
 
 struct NormalOptions {

@@ -52,6 +52,9 @@ struct Type {
 
 using Literal = std::variant<bool, int64_t, double, std::complex<double>>;
 
+/// No part of the API.
+class Writer;
+
 /// An immutable array, scalar or size of one graph, or a literal, which belongs to none. It is
 /// cheap to copy, and safe to keep after its graph is gone.
 class [[gnu::visibility("default")]] Value {
