@@ -39,9 +39,10 @@ def test_json_counts_the_launches_of_a_loop_on_the_host_and_the_device(device):
     assert report["steps"] == 100
     assert 0 < report["fastest_us"] <= report["median_us"] <= report["slowest_us"]
     generated = [row for row in report["kernels"] if row["kernel"].startswith("kernel")]
-    for op, stream in [("math.sin", -1), ("math.exp", 0)]:
+    for op, stream in [("math.sin", "host"), ("math.exp", "0")]:
         rows = [row for row in generated if op in row["ops"]]
         assert [(row["stream"], row["launches"]) for row in rows] == [(stream, 3)]
+    assert generated[-1]["location"].items() >= {("file", "loop.mlir")}
 
 
 def test_a_trace_has_named_tracks_of_spans_that_do_not_overlap(device):

@@ -1,6 +1,7 @@
 """`sluice run` on files as NumPy and SciPy write them."""
 
 import gzip
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +48,18 @@ def test_a_row_sparse_archive_is_read(spmm):
     ids = np.flatnonzero(MATRIX.any(axis=1))
     np.savez("a.npz", format="rsp", shape=MATRIX.shape, ids=ids, values=MATRIX[ids])
     assert_array_equal(read_as_csr(spmm, "a.npz"), MATRIX)
+
+
+def test_an_array_named_format_does_not_make_an_archive_sparse(table):
+    np.savez("weights.npz", table=table, format=3)
+    run(PULL, ["weights.npz", "ids.npy"], ["values=v.npy"])
+    assert_array_equal(np.load("v.npy"), table[[1, 3, 4]])
+
+
+@pytest.mark.usefixtures("table")
+def test_a_tar_archive_is_recognized():
+    archive = shutil.make_archive("table", "gztar", base_dir="table.npy")
+    assert "unpack it first" in run(PULL, [archive, "ids.npy"], status=1).stderr
 
 
 @pytest.mark.parametrize("form", [np.array, scipy.sparse.coo_array])

@@ -29,6 +29,10 @@ from support.commands import PULL, sluice
         (["run", PULL, "--steps", "1e3"], "got '1e3'"),
         (["run", PULL, "--steps", "1", "--steps", "2"], "--steps"),
         (["run", PULL, "--input", ""], "--input needs a value"),
+        (
+            ["run", PULL, "--input", "a", "--input", "b", "--output", "w.safetensors"],
+            "cannot be a .safetensors file",
+        ),
     ],
 )
 def test_bad_usage_exits_with_2(arguments, message):

@@ -43,7 +43,12 @@ Value readNpy(ByteStream &stream) {
   NpyHeader header = readNpyHeader(stream);
   if (header.kind == bytesKind || header.kind == unicodeKind)
     fail("text arrays are not supported; save an array of numbers");
-  auto type = findElementType(static_cast<ElementKind>(header.kind), header.size);
+  auto kind = static_cast<ElementKind>(header.kind);
+  // NumPy's own name for them, 'f16', would mislead.
+  if ((kind == ElementKind::Float && header.size > sizeof(double)) ||
+      (kind == ElementKind::Complex && header.size > 2 * sizeof(double)))
+    fail("long doubles are not supported; save the array as float64 or complex128");
+  auto type = findElementType(kind, header.size);
   if (!type || type == ElementType::BF16)
     fail("the element type {} is not supported",
          excerpt(header.kind + std::to_string(header.size)));

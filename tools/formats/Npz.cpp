@@ -130,7 +130,7 @@ ZipMember integersMember(std::string_view array, const Indices &integers) {
 NamedValues readNpz(ByteStream &stream, const Choice &choose) {
   ZipReader archive(stream);
   NamedValues values;
-  if (archive.contains(memberName("format"))) {
+  if (archive.contains(memberName("format")) && archive.contains(memberName("shape"))) {
     values[""] = readSparse(archive);
     return values;
   }

@@ -68,6 +68,8 @@ NamedValues readValues(ByteStream &stream, const Choice &choose) {
     fail("the file is empty");
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff"))
     fail("UTF-16 text is not supported; save the file as UTF-8");
+  if (constexpr size_t tarMagicAt = 257; start.find("ustar", tarMagicAt) == tarMagicAt)
+    fail("a tar archive is not supported; unpack it first");
   fail("not a .npy, .npz, safetensors or Matrix Market file: it starts with {}", excerpt(start));
 }
 

@@ -16,7 +16,7 @@ void CompileCommand::execute() {
     fail<UsageError>("--emit ptx needs a GPU target, got --target cpu");
   ProgramFile source(file);
   if (source.isCompiled())
-    fail("{}: already compiled; 'sluice compile' takes MLIR source", file);
+    fail("{}: already compiled; 'sluice compile' takes MLIR source or a .onnx model", file);
   if (options.targets.empty())
     options.targets = {supportsCuda() ? "cuda" : "cpu"};
   if (!outputPath && options.output == Output::Program)

@@ -1,6 +1,6 @@
 #include "tools/sluice/Device.h"
 
-#include "compiler/include/sluice/compiler.h"
+#include "sluice/compiler.h"
 #include "tools/sluice/Errors.h"
 #include "tools/sluice/Summary.h"
 

@@ -11,7 +11,7 @@ namespace sluice::cli {
 void ExplainCommand::execute() {
   ProgramFile source(file);
   if (source.isCompiled())
-    fail("{}: already compiled; 'sluice explain' takes MLIR source", file);
+    fail("{}: already compiled; 'sluice explain' takes MLIR source or a .onnx model", file);
   bool isOutputTaken = false;
   if (htmlPath) {
     source.checkOutput(*htmlPath);

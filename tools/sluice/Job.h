@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/include/sluice/compiler.h"
+#include "sluice/compiler.h"
 #include "tools/sluice/Execution.h"
 #include "tools/sluice/ProgramFile.h"
 

@@ -108,6 +108,16 @@ void checkDistinct(std::span<const std::string> paths) {
   }
 }
 
+/// Otherwise saving one updated weight could replace a whole checkpoint with a .npy file.
+void checkExtensions(std::span<const std::string> paths) {
+  for (const std::string &path : paths)
+    for (const char *extension : {".safetensors", ".mtx", ".gz"})
+      if (path.ends_with(extension))
+        fail<UsageError>("the output '{}' cannot be a {} file; dense values are saved as .npy, and "
+                         "sparse ones as .npz",
+                         path, extension);
+}
+
 } // namespace
 
 std::vector<std::string> assignInputs(std::span<const std::string> flags,
@@ -119,6 +129,7 @@ std::vector<std::string> assignOutputs(std::span<const std::string> flags,
                                        const Signature &signature) {
   std::vector<std::string> paths = Assignment(Role::Output, signature.outputs).assign(flags);
   checkDistinct(paths);
+  checkExtensions(paths);
   return paths;
 }
 

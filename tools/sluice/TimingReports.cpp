@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <charconv>
 #include <set>
 
 namespace sluice::cli {
@@ -20,6 +21,21 @@ std::string dump(const Json &json) {
 
 std::string streamName(int32_t stream) {
   return stream < 0 ? "host" : "stream " + std::to_string(stream);
+}
+
+/// As `sluice explain` gives it, from "FILE:LINE:COLUMN".
+Json locationOf(const Work &work) {
+  std::string_view rest = work.location;
+  auto takeNumber = [&] {
+    size_t colon = rest.rfind(':');
+    unsigned number = 0;
+    if (colon != std::string_view::npos)
+      std::from_chars(rest.data() + colon + 1, rest.data() + rest.size(), number);
+    rest = rest.substr(0, colon);
+    return number;
+  };
+  unsigned column = takeNumber(), line = takeNumber();
+  return line == 0 ? Json() : Json{{"file", rest}, {"line", line}, {"column", column}};
 }
 
 /// Viewers take track 0 for the idle task.
@@ -58,10 +74,10 @@ std::string toJson(const Timings &timings) {
   for (const auto &[work, time, launches] : timings.kernels)
     kernels.push_back({{"kernel", work.kernel},
                        {"ops", work.ops},
-                       {"location", work.location},
-                       {"stream", work.stream},
+                       {"location", locationOf(work)},
+                       {"stream", work.stream < 0 ? "host" : std::to_string(work.stream)},
                        {"launches", launches},
-                       {"us", time}});
+                       {"median_us", time}});
   return dump({{"device", timings.device},
                {"steps", timings.steps},
                {"median_us", timings.median},

@@ -7,13 +7,13 @@ namespace sluice::formats {
 namespace {
 
 /// `text` is what follows the first two words of the banner.
-Value read(const std::string &text) {
+Value matrixIn(const std::string &text) {
   ByteStream stream = streamOf("%%MatrixMarket matrix " + text);
   return readMatrixMarket(stream);
 }
 
 TEST(MatrixMarket, SortsEntriesAddsRepeatsAndKeepsZeros) {
-  Value matrix = read("coordinate real general\n3 4 4\n3 4 1.5\n1 2 0\n3 1 -2\n3 4 1\n");
+  Value matrix = matrixIn("coordinate real general\n3 4 4\n3 4 1.5\n1 2 0\n3 1 -2\n3 4 1\n");
   EXPECT_EQ(describe(matrix.type()), "csr f64[3, 4]");
   EXPECT_THAT(matrix.offsets, ElementsAre(0, 1, 1, 3));
   EXPECT_THAT(matrix.indices, ElementsAre(1, 0, 3));
@@ -22,41 +22,42 @@ TEST(MatrixMarket, SortsEntriesAddsRepeatsAndKeepsZeros) {
 
 TEST(MatrixMarket, AddsRepeatsAlikeInAnyOrder) {
   std::string header = "coordinate real general\n1 1 3\n";
-  EXPECT_EQ(elementsOf<double>(read(header + "1 1 1e20\n1 1 1\n1 1 -1e20\n")),
-            elementsOf<double>(read(header + "1 1 1e20\n1 1 -1e20\n1 1 1\n")));
+  EXPECT_EQ(elementsOf<double>(matrixIn(header + "1 1 1e20\n1 1 1\n1 1 -1e20\n")),
+            elementsOf<double>(matrixIn(header + "1 1 1e20\n1 1 -1e20\n1 1 1\n")));
 }
 
 TEST(MatrixMarket, MirrorsASymmetricPattern) {
-  Value matrix = read("coordinate pattern symmetric\n2 2 2\n1 1\n2 1\n");
+  Value matrix = matrixIn("coordinate pattern symmetric\n2 2 2\n1 1\n2 1\n");
   EXPECT_THAT(matrix.offsets, ElementsAre(0, 2, 3));
   EXPECT_THAT(matrix.indices, ElementsAre(0, 1, 0));
   EXPECT_THAT(elementsOf<int64_t>(matrix), ElementsAre(1, 1, 1));
 }
 
 TEST(MatrixMarket, NegatesTheMirrorOfASkewMatrix) {
-  EXPECT_THAT(elementsOf<int64_t>(read("coordinate integer skew-symmetric\n2 2 1\n2 1 5\n")),
+  EXPECT_THAT(elementsOf<int64_t>(matrixIn("coordinate integer skew-symmetric\n2 2 1\n2 1 5\n")),
               ElementsAre(-5, 5));
-  EXPECT_THAT(elementsOf<double>(read("array real skew-symmetric\n3 3\n1\n2\n3\n")),
+  EXPECT_THAT(elementsOf<double>(matrixIn("array real skew-symmetric\n3 3\n1\n2\n3\n")),
               ElementsAre(0, -1, -2, 1, 0, -3, 2, 3, 0));
 }
 
 TEST(MatrixMarket, ReadsArraysColumnByColumn) {
-  Value matrix = read("array integer general\n2 3\n1\n2\n3\n4\n5\n6\n");
+  Value matrix = matrixIn("array integer general\n2 3\n1\n2\n3\n4\n5\n6\n");
   EXPECT_EQ(describe(matrix.type()), "i64[2, 3]");
   EXPECT_THAT(elementsOf<int64_t>(matrix), ElementsAre(1, 3, 5, 2, 4, 6));
-  EXPECT_THAT(elementsOf<double>(read("array real symmetric\n2 2\n1\n2\n3\n")),
+  EXPECT_THAT(elementsOf<double>(matrixIn("array real symmetric\n2 2\n1\n2\n3\n")),
               ElementsAre(1, 2, 2, 3));
 }
 
 TEST(MatrixMarket, ReadsAMatrixWithNoEntries) {
-  Value matrix = read("coordinate real general\n2 3 0\n");
+  Value matrix = matrixIn("coordinate real general\n2 3 0\n");
   EXPECT_THAT(matrix.offsets, ElementsAre(0, 0, 0));
   EXPECT_THAT(matrix.indices, IsEmpty());
 }
 
 TEST(MatrixMarket, AcceptsFreeFormText) {
-  Value matrix = read("Coordinate REAL General\r\n% comment\r\n\r\n 1\t4 4\r\n1 1 .5\r\n% among\r\n"
-                      "  1 2 +1E2 \r\n1 3 -inf\r\n1 4 1e-999");
+  Value matrix =
+      matrixIn("Coordinate REAL General\r\n% comment\r\n\r\n 1\t4 4\r\n1 1 .5\r\n% among\r\n"
+               "  1 2 +1E2 \r\n1 3 -inf\r\n1 4 1e-999");
   EXPECT_THAT(elementsOf<double>(matrix), ElementsAre(0.5, 100, -INFINITY, 0));
 }
 
@@ -84,7 +85,7 @@ TEST(MatrixMarket, SaysWhyAndWhereItRefusesAFile) {
       {"coordinate integer general\n1 1 2\n1 1 9223372036854775807\n1 1 1\n", "does not fit i64"},
   };
   for (const Refusal &refusal : refusals)
-    EXPECT_THAT(errorOf([&] { read(refusal.input); }), HasSubstr(refusal.message));
+    EXPECT_THAT(errorOf([&] { matrixIn(refusal.input); }), HasSubstr(refusal.message));
 }
 
 } // namespace

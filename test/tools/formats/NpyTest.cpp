@@ -15,38 +15,38 @@ std::string npyFile(std::string_view type, std::string_view shape, const std::st
                  data);
 }
 
-Value read(const std::string &bytes) {
+Value arrayIn(const std::string &bytes) {
   ByteStream stream = streamOf(bytes);
   return readNpy(stream);
 }
 
 TEST(Npy, ReadsEitherByteOrder) {
-  EXPECT_THAT(elementsOf<int16_t>(read(npyFile("'<i2'", "(2,)", "\1\2\xff\xff"))),
+  EXPECT_THAT(elementsOf<int16_t>(arrayIn(npyFile("'<i2'", "(2,)", "\1\2\xff\xff"))),
               ElementsAre(0x0201, -1));
-  EXPECT_THAT(elementsOf<int16_t>(read(npyFile("'>i2'", "(2,)", "\1\2\xff\xfe"))),
+  EXPECT_THAT(elementsOf<int16_t>(arrayIn(npyFile("'>i2'", "(2,)", "\1\2\xff\xfe"))),
               ElementsAre(0x0102, -2));
 }
 
 TEST(Npy, ReordersFortranData) {
-  Value value =
-      read(npyFile("{'shape': (2, 3, 2), 'fortran_order': True, 'descr': '|u1'}", "abcdefghijkl"));
+  Value value = arrayIn(
+      npyFile("{'shape': (2, 3, 2), 'fortran_order': True, 'descr': '|u1'}", "abcdefghijkl"));
   EXPECT_THAT(value.shape, ElementsAre(2, 3, 2));
   EXPECT_EQ(bytesOf(value.elements), "agciekbhdjfl");
 }
 
 TEST(Npy, ReadsScalarsAndEmptyArrays) {
-  Value scalar = read(npyFile("'<f4'", "()", "\0\0\xc0\x3f"s));
+  Value scalar = arrayIn(npyFile("'<f4'", "()", "\0\0\xc0\x3f"s));
   EXPECT_THAT(scalar.shape, IsEmpty());
   EXPECT_THAT(elementsOf<float>(scalar), ElementsAre(1.5F));
-  Value empty = read(npyFile("'<f8'", "(0, 5)", ""));
+  Value empty = arrayIn(npyFile("'<f8'", "(0, 5)", ""));
   EXPECT_THAT(empty.shape, ElementsAre(0, 5));
   EXPECT_THAT(elementsOf<double>(empty), IsEmpty());
 }
 
 TEST(Npy, ReadsTheLongerHeaderOfVersion2) {
   std::string dictionary = "{'descr': '|i1', 'fortran_order': False, 'shape': (1L,)}";
-  Value value =
-      read("\x93NUMPY\2\0"s + static_cast<char>(dictionary.size()) + "\0\0\0"s + dictionary + "\7");
+  Value value = arrayIn("\x93NUMPY\2\0"s + static_cast<char>(dictionary.size()) + "\0\0\0"s +
+                        dictionary + "\7");
   EXPECT_THAT(elementsOf<int8_t>(value), ElementsAre(7));
 }
 
@@ -58,7 +58,7 @@ TEST(Npy, WritesTheHeaderThatNumPyWrites) {
 }
 
 TEST(Npy, SwapsEachPartOfAComplexNumber) {
-  Value number = read(npyFile("'>c8'", "(1,)", {"\x3f\x80\0\0\xc0\0\0\0", 8}));
+  Value number = arrayIn(npyFile("'>c8'", "(1,)", {"\x3f\x80\0\0\xc0\0\0\0", 8}));
   EXPECT_THAT(elementsOf<std::complex<float>>(number), ElementsAre(std::complex(1.0F, -2.0F)));
 }
 
@@ -68,7 +68,7 @@ TEST(Npy, SaysWhyItRefusesAFile) {
       {npyFile("'|O'", "(1,)", ""), "object arrays are not supported"},
       {npyFile("'<U1'", "(1,)", "abcd"), "text arrays are not supported"},
       {npyFile("[('a', '<f4')]", "(1,)", "abcd"), "record arrays are not supported"},
-      {npyFile("'<f16'", "(0,)", ""), "the element type 'f16' is not supported"},
+      {npyFile("'<f16'", "(0,)", ""), "long doubles are not supported"},
       {npyFile("'<M8[s]'", "(0,)", ""), "the element type '<M8[s]' is not supported"},
       {npyFile("'|u1'", "(-1,)", ""), "expected a size"},
       {npyFile("'|u1'", "(2,)", "abc"), "more data follows the 2 elements"},
@@ -79,13 +79,13 @@ TEST(Npy, SaysWhyItRefusesAFile) {
       {"\x93NUMPY\2\0\xff\xff\xff\xff"s, "claims 4294967295 bytes"},
   };
   for (const Refusal &refusal : refusals)
-    EXPECT_THAT(errorOf([&] { read(refusal.input); }), HasSubstr(refusal.message));
+    EXPECT_THAT(errorOf([&] { arrayIn(refusal.input); }), HasSubstr(refusal.message));
 }
 
 TEST(Npy, RefusesEveryTruncation) {
   std::string file = npyFile("'<i4'", "(2,)", "12345678");
   for (size_t size = 0; size < file.size(); ++size)
-    EXPECT_NE(errorOf([&] { read(file.substr(0, size)); }), "") << size;
+    EXPECT_NE(errorOf([&] { arrayIn(file.substr(0, size)); }), "") << size;
 }
 
 } // namespace

@@ -25,7 +25,7 @@ std::string csrArchive(Arrays changed = {}) {
   return archiveOf("csr", changed);
 }
 
-Value read(const std::string &bytes) {
+Value sparseIn(const std::string &bytes) {
   ByteStream stream = streamOf(bytes);
   return readNpz(stream, std::identity()).at("");
 }
@@ -36,7 +36,7 @@ TEST(Npz, ReadsEachOfSciPysLayoutsAsSortedCsr) {
   Arrays coo = {
       {"shape", {2, 3}}, {"data", {4, 8, 7, 5}}, {"row", {1, 1, 0, 1}}, {"col", {2, 0, 1, 2}}};
   for (const std::string &archive : {csrArchive(), archiveOf("csc", csc), archiveOf("coo", coo)}) {
-    Value matrix = read(archive);
+    Value matrix = sparseIn(archive);
     EXPECT_EQ(describe(matrix.type()), "csr i32[2, 3]");
     EXPECT_THAT(matrix.offsets, ElementsAre(0, 1, 3));
     EXPECT_THAT(matrix.indices, ElementsAre(1, 0, 2));
@@ -52,7 +52,7 @@ TEST(Npz, ReadsBackWhatItWrites) {
       {Storage::RowSparse, {9, 2}, std::vector<float>{}, {}},
   };
   for (const Value &value : values) {
-    Value copy = read(encodeNpz(value));
+    Value copy = sparseIn(encodeNpz(value));
     EXPECT_EQ(describe(copy.type()), describe(value.type()));
     EXPECT_EQ(copy.offsets, value.offsets);
     EXPECT_EQ(copy.indices, value.indices);
@@ -78,7 +78,7 @@ TEST(Npz, SaysWhyItRefusesAFile) {
       {csrArchive().substr(0, 300), "the zip archive is damaged or cut short"},
   };
   for (const Refusal &refusal : refusals)
-    EXPECT_THAT(errorOf([&] { read(refusal.input); }), HasSubstr(refusal.message));
+    EXPECT_THAT(errorOf([&] { sparseIn(refusal.input); }), HasSubstr(refusal.message));
 }
 
 TEST(Npz, NoDamagedByteGivesWrongValues) {
@@ -89,7 +89,7 @@ TEST(Npz, NoDamagedByteGivesWrongValues) {
     ByteStream stream = streamOf(damaged);
     NamedValues values;
     if (errorOf([&] { values = readNpz(stream, std::identity()); }).empty() && values.contains(""))
-      EXPECT_EQ(encodeNpz(values[""]), encodeNpz(read(intact))) << i;
+      EXPECT_EQ(encodeNpz(values[""]), encodeNpz(sparseIn(intact))) << i;
   }
 }
 
