@@ -177,8 +177,7 @@ private:
     auto isPlain = [](Type type) { return type.isF32() || type.isF64() || type.isInteger(); };
     for (Operation &op : *nest.getBody()) {
       auto loop = dyn_cast<scf::ForOp>(op);
-      if (loop && !loop.getUnsignedCmp() && isMemoryEffectFree(loop) &&
-          llvm::all_of(loop.getResultTypes(), isPlain) &&
+      if (loop && isMemoryEffectFree(loop) && llvm::all_of(loop.getResultTypes(), isPlain) &&
           llvm::all_of(loop->getOperands().take_front(3), isShared) &&
           loop.walk(readsColumn).wasInterrupted())
         return loop;

@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace sluice::runtime::cuda {
@@ -60,6 +61,8 @@ TEST(CudaLaunch, GridsAreNeverEmptyNorSizedByALargeCapacity) {
           int64_t threads = int64_t{geometry.grid.x} * geometry.grid.y * geometry.block.x;
           EXPECT_GT(threads, 0);
           EXPECT_LE(threads, chip.multiprocessors * 2048);
+          EXPECT_LE(std::max(geometry.grid.y, geometry.grid.z), 65'535U);
+          EXPECT_LE(geometry.block.x * geometry.block.y * geometry.block.z, 1024U);
         }
   });
 }
