@@ -175,6 +175,25 @@ LogicalResult checkProductMaps(Operation *op, unsigned loops) {
   return op->emitOpError("needs 3 operands, each with an indexing map of ") << loops << " loops";
 }
 
+/// The generated verifiers take it for granted that a required operand has a segment of size 1.
+LogicalResult checkSegments(Operation *op) {
+  StringRef required =
+      llvm::StringSwitch<StringRef>(op->getName().getStringRef())
+          .Cases({"graph.csr_slice", "graph.layer_norm", "graph.normal", "graph.segment_sum"}, "1")
+          .Cases({"graph.embedding_bag", "graph.embedding_bag_grad", "graph.nms"}, "11")
+          .Case("graph.coo_to_csr", "111")
+          .Case("graph.adamw", ".....1")
+          .Cases({"tensor.extract_slice", "tensor.pad"}, "1")
+          .Case("tensor.insert_slice", "11")
+          .Default("");
+  if (auto segments =
+          required.empty() ? nullptr : op->getAttrOfType<DenseI32ArrayAttr>("operandSegmentSizes"))
+    for (auto [mark, size] : llvm::zip(required, segments.asArrayRef()))
+      if (mark == '1' && size != 1)
+        return op->emitOpError("needs a 1 in operandSegmentSizes for each required operand");
+  return success();
+}
+
 LogicalResult checkUnverified(Operation *op) {
   StringRef name = op->getName().getStringRef();
   if (isForeign(name))
@@ -189,17 +208,7 @@ LogicalResult checkUnverified(Operation *op) {
       axis && axis.getValue().isNegative())
     return op->emitOpError("needs a dim that is not negative, got ")
            << axis.getValue().getSExtValue();
-  size_t tensors = llvm::StringSwitch<size_t>(name)
-                       .Cases({"tensor.extract_slice", "tensor.pad"}, 1)
-                       .Case("tensor.insert_slice", 2)
-                       .Default(0);
-  if (tensors == 0)
-    return success();
-  auto segments = op->getAttrOfType<DenseI32ArrayAttr>("operandSegmentSizes");
-  if (segments && llvm::any_of(segments.asArrayRef().take_front(tensors),
-                               [](int32_t size) { return size != 1; }))
-    return op->emitOpError("needs a 1 in operandSegmentSizes for each of its tensors");
-  return success();
+  return checkSegments(op);
 }
 
 } // namespace

@@ -6,7 +6,7 @@ namespace llvm {
 class SourceMgr;
 } // namespace llvm
 
-// MLIR 22 crashes on some malformed upstream ops, in their parsers or in their verifiers. These
+// MLIR 22 crashes on some malformed ops, in their parsers or in their verifiers. These
 // checks refuse those first, and leave all other mistakes to MLIR.
 
 namespace sluice {
