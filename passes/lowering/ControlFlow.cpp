@@ -2,6 +2,7 @@
 
 #include "passes/lowering/Channels.h"
 #include "passes/lowering/Elements.h"
+#include "passes/lowering/Scalars.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 
@@ -48,7 +49,7 @@ public:
     Value end = lowering.scalars.lookup(loop.getUpperBound());
     Value step = lowering.scalars.lookup(loop.getStep());
     bool isUnsigned = loop.getUnsignedCmp();
-    checkStep(step, isUnsigned);
+    checkStep(step, isUnsigned, lowering);
     Tensors inits{lowering.hold(first)};
     llvm::append_range(inits, tensorsOf(loop.getInitArgs()));
     Value enters = arith::CmpIOp::create(
@@ -144,18 +145,6 @@ private:
     Value one = lowering.sizes.constant(1);
     stream::ClearOp::create(builder, onStream, flag, one);
     lowering.update({"copy", {held.buffer}, {flag}, {one}});
-  }
-
-  void checkStep(Value step, bool isUnsigned) {
-    if (getConstantIntValue(step).value_or(0) > 0)
-      return;
-    Value zero = arith::ConstantOp::create(builder, builder.getZeroAttr(step.getType()));
-    auto predicate = isUnsigned ? arith::CmpIPredicate::ugt : arith::CmpIPredicate::sgt;
-    Value number = step.getType().isIndex()
-                       ? step
-                       : arith::IndexCastOp::create(builder, builder.getIndexType(), step);
-    lowering.check(arith::CmpIOp::create(builder, predicate, step, zero),
-                   "the step must be positive, got {value}", number, number);
   }
 
   FailureOr<bool> widen(MutableArrayRef<Channel::Layout> layouts, const Tensors &tensors,

@@ -71,7 +71,55 @@ Value lowerSizeArithmetic(Operation *op, ValueRange operands, Sizes &sizes) {
       .Default(Value());
 }
 
+/// A step of 0, or one that wraps past the end, would never end the loop. So it counts its rounds.
+void countRounds(scf::ForOp loop, Lowering &lowering) {
+  using enum arith::CmpIPredicate;
+  Emitter &builder = lowering.builder;
+  Value first = loop.getLowerBound(), end = loop.getUpperBound(), step = loop.getStep();
+  Value zero = indexConstant(builder, 0), one = indexConstant(builder, 1);
+  auto widen = [&](Value number) -> Value {
+    return number.getType().isIndex()
+               ? number
+               : arith::IndexCastUIOp::create(builder, zero.getType(), number);
+  };
+  Value isPositive = checkStep(step, loop.getUnsignedCmp(), lowering);
+  Value enters = arith::CmpIOp::create(builder, loop.getUnsignedCmp() ? ult : slt, first, end);
+  Value span =
+      arith::SubIOp::create(builder, widen(arith::SubIOp::create(builder, end, first)), one);
+  Value rounds =
+      arith::AddIOp::create(builder, arith::DivUIOp::create(builder, span, widen(step)), one);
+  loop.setUpperBound(arith::SelectOp::create(
+      builder, arith::AndIOp::create(builder, isPositive, enters), rounds, zero));
+  loop.setLowerBound(zero);
+  loop.setStep(one);
+  loop.setUnsignedCmp(false);
+
+  Value round = loop.getInductionVar();
+  auto uses = llvm::to_vector(llvm::make_pointer_range(round.getUses()));
+  round.setType(zero.getType());
+  builder.setInsertionPointToStart(loop.getBody());
+  if (round.getType() != step.getType())
+    round = arith::IndexCastOp::create(builder, step.getType(), round);
+  Value index = arith::AddIOp::create(builder, first, arith::MulIOp::create(builder, round, step));
+  for (OpOperand *use : uses)
+    use->set(index);
+}
+
 } // namespace
+
+Value checkStep(Value step, bool isUnsigned, Lowering &lowering) {
+  Emitter &builder = lowering.builder;
+  if (getConstantIntValue(step).value_or(0) > 0)
+    return arith::ConstantIntOp::create(builder, 1, 1);
+  auto predicate = isUnsigned ? arith::CmpIPredicate::ugt : arith::CmpIPredicate::sgt;
+  Value isPositive =
+      arith::CmpIOp::create(builder, predicate, step, zeroOf(builder, step.getType()));
+  Value number = step.getType().isIndex()
+                     ? step
+                     : arith::IndexCastOp::create(builder, builder.getIndexType(), step);
+  lowering.check(isPositive, "the step must be positive, got {value}", number, number);
+  return isPositive;
+}
 
 Value choose(Emitter &builder, Value position, ValueRange choices, Type type) {
   Value chosen = zeroOf(builder, type);
@@ -120,6 +168,8 @@ Values inlineBody(Block &body, ValueRange arguments, ValueRange loops, Lowering 
       return loops[index.getDim()];
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPoint(op);
+    if (auto loop = dyn_cast<scf::ForOp>(op); loop && !isOneInteger(loop.getStep()))
+      countRounds(loop, lowering);
     bool readsTensor = isa<tensor::ExtractOp, tensor::DimOp>(op);
     return expand(op, op->getOperands().drop_front(readsTensor ? 1 : 0), lowering);
   };

@@ -8,6 +8,9 @@ namespace sluice {
 mlir::Value choose(Emitter &builder, mlir::Value position, mlir::ValueRange choices,
                    mlir::Type type);
 
+/// Fails the step unless a loop's `step` is positive, and gives whether it is.
+mlir::Value checkStep(mlir::Value step, bool isUnsigned, Lowering &lowering);
+
 /// Whether a kernel can run the op on single elements.
 bool isScalarOp(mlir::Operation *op);
 

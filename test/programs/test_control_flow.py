@@ -135,3 +135,25 @@ def test_a_promise_lets_a_tensor_grow_in_each_round(build, start, bounded):
         assert_same(run(pair, pair, rounds)[0], np.tile(pair, rounds + 1))
     with pytest.raises(Error, match="the size is 42, but was promised to be at most 40"):
         run(pair, pair, 25)
+
+
+@pytest.mark.parametrize("sign", ["", "unsigned"])
+def test_a_loop_in_a_scalar_body_always_ends(build, sign):
+    run = build(f"""
+    func.func @f(%ends: tensor<3xi8>, %first: i8, %step: i8) -> tensor<3xi8> {{
+      %0 = linalg.map outs(%ends : tensor<3xi8>) (%end: i8) {{
+        %total = scf.for {sign} %i = %first to %end step %step iter_args(%sum = %end) -> i8 : i8 {{
+          %next = arith.addi %sum, %i : i8
+          scf.yield %next : i8
+        }}
+        linalg.yield %total : i8
+      }}
+      return %0 : tensor<3xi8>
+    }}""")
+    ends, seen = np.array([127, -1, 5], np.int8), np.uint8 if sign else np.int8
+    for first, step in (0, 100), (-128, 1), (5, 3):
+        start = np.int8(first).astype(seen)
+        sums = [int(end) + sum(range(start, end, step)) for end in ends.astype(seen)]
+        assert_same(run(ends, first, step)[0], np.array(sums).astype(np.int8))
+    with pytest.raises(Error, match="the step must be positive, got 0"):
+        run(ends, 0, 0)

@@ -210,9 +210,12 @@ void lowerPad(tensor::PadOp op, Lowering &lowering) {
   }
   Type element = op.getType().getElementType();
   Block &body = op.getRegion().front();
-  // A body that looks into a tensor has checks, which must hold only where it pads.
-  bool branches =
-      body.walk([](tensor::ExtractOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  // A body that looks into a tensor or loops has checks, which must hold only where it pads.
+  auto stopIfChecked = [](Operation *inner) {
+    return isa<tensor::ExtractOp, scf::ForOp>(inner) ? WalkResult::interrupt()
+                                                     : WalkResult::advance();
+  };
+  bool branches = body.walk(stopIfChecked).wasInterrupted();
   auto elementAt = [&](ValueRange point) {
     Probe probe(source, lowering);
     for (auto [index, low, size] : llvm::zip_equal(point, lows, shape))
