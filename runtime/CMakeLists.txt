@@ -51,6 +51,7 @@ add_library(sluice-executor OBJECT
   loader/MatchSignature.cpp
   loader/Program.cpp
   loader/StageFlow.cpp
+  loader/StepValidator.cpp
   loader/Uses.cpp
   loader/Validate.cpp)
 target_include_directories(sluice-executor SYSTEM PUBLIC ${DLPACK_INCLUDE_DIR})
@@ -63,7 +64,7 @@ if(SLUICE_HAS_CUDA)
   target_link_libraries(sluice-executor PUBLIC sluice-cuda-backend)
   list(APPEND parts sluice-cuda-kernels)
 else()
-  target_sources(sluice-executor PRIVATE cuda/NoPlatform.cpp)
+  target_sources(sluice-executor PRIVATE cuda/absent/Platform.cpp)
 endif()
 
 # All of the runtime, for the library and for tests that must link it in another way.

@@ -4,13 +4,14 @@
 #include <algorithm>
 #include <map>
 
+#include <cuda.h>
+
 namespace sluice::python::cuda {
 namespace {
 
 void require(cudaError_t error, const char *action) {
   if (error == cudaSuccess)
     return;
-  cudaGetLastError();
   sluice_status status = SLUICE_DEVICE_FAILURE;
   if (error == cudaErrorMemoryAllocation)
     status = SLUICE_OUT_OF_MEMORY;
@@ -21,29 +22,53 @@ void require(cudaError_t error, const char *action) {
 
 cudaStream_t native(Handle handle) { return reinterpret_cast<cudaStream_t>(handle); }
 
-/// Also lets this thread allocate and wait without harm to anyone's graph capture.
+template <typename Function>
+Function *findInDriver(const char *symbol) {
+  void *function = nullptr;
+  require(cudaGetDriverEntryPointByVersion(symbol, &function, CUDART_VERSION / 1000 * 1000,
+                                           cudaEnableDefault),
+          "find a GPU");
+  return reinterpret_cast<Function *>(function);
+}
+
+/// Null if the thread has none.
+CUcontext currentContext() {
+  static auto *get = findInDriver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  CUcontext context = nullptr;
+  get(&context);
+  return context;
+}
+
+/// Puts the thread's context back afterwards. Doing that with `cudaSetDevice` would create one on
+/// GPU 0 for a thread that had none. It also lets the thread allocate and wait without harm to
+/// anyone's graph capture.
 class OnDevice {
 public:
-  explicit OnDevice(int device) : device(device) {
-    if (cudaGetDevice(&previous) == cudaSuccess && previous != device)
+  explicit OnDevice(int device) {
+    static auto *set = findInDriver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+    int current = 0;
+    if (!previous || (cudaGetDevice(&current) == cudaSuccess && current != device))
       cudaSetDevice(device);
+    if (current != device)
+      restore = set;
     cudaThreadExchangeStreamCaptureMode(&mode);
   }
   OnDevice(const OnDevice &) = delete;
   OnDevice &operator=(const OnDevice &) = delete;
   ~OnDevice() {
     cudaThreadExchangeStreamCaptureMode(&mode);
-    if (previous != device)
-      cudaSetDevice(previous);
+    if (restore)
+      restore(previous);
   }
 
 private:
-  int device;
-  int previous = device;
+  CUcontext previous = currentContext();
+  decltype(&cuCtxSetCurrent) restore = nullptr;
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
 };
 
-/// The default pool gives its memory back at every wait, and is not ours to tune.
+/// The default pool gives its memory back at every wait, may make one stream wait for another to
+/// reuse a block, and is not ours to tune.
 cudaMemPool_t createPool(int device) {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
@@ -52,6 +77,9 @@ cudaMemPool_t createPool(int device) {
   require(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
   uint64_t keptBytes = 256 << 20;
   require(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keptBytes),
+          "create a memory pool");
+  int mayAddWaits = 0;
+  require(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &mayAddWaits),
           "create a memory pool");
   return pool;
 }
@@ -64,12 +92,28 @@ __global__ void repackElements(const __grid_constant__ Repack repack, int64_t co
     repack.copy(at, 1);
 }
 
+/// Unlike `cudaGetLastError` after a launch, this never gives the error of an earlier call.
+template <typename... Parameters>
+cudaError_t launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, Handle stream,
+                   std::type_identity_t<Parameters>... values) {
+  void *arguments[] = {static_cast<void *>(&values)...};
+  return cudaLaunchKernel(kernel, blocks, threads, arguments, 0, native(stream));
+}
+
 } // namespace
 
 int currentDevice() {
   int device = 0;
   require(cudaGetDevice(&device), "find a GPU");
-  return device;
+  // With no context, that was only where this copy of CUDA's runtime had last been.
+  return currentContext() ? device : 0;
+}
+
+void loadKernels(int device) {
+  OnDevice current(device);
+  cudaFuncAttributes attributes;
+  require(cudaFuncGetAttributes(&attributes, storeElement), "load a kernel");
+  require(cudaFuncGetAttributes(&attributes, repackElements), "load a kernel");
 }
 
 DLDevice locate(const void *address) {
@@ -102,8 +146,8 @@ void Stream::follow(Handle earlier) const {
 
 void Stream::store(std::byte *target, Element value) const {
   OnDevice current(device);
-  storeElement<<<1, 1, 0, native(handle)>>>(reinterpret_cast<Element *>(target), value);
-  require(cudaGetLastError(), "pass a scalar");
+  require(launch(storeElement, 1, 1, handle, reinterpret_cast<Element *>(target), value),
+          "pass a scalar");
 }
 
 void Stream::repack(const Repack &repack) const {
@@ -111,8 +155,7 @@ void Stream::repack(const Repack &repack) const {
   OnDevice current(device);
   int64_t count = repack.tensor.count();
   auto blocks = static_cast<unsigned>(std::min((count + threads - 1) / threads, mostBlocks));
-  repackElements<<<blocks, threads, 0, native(handle)>>>(repack, count);
-  require(cudaGetLastError(), "copy a strided array");
+  require(launch(repackElements, blocks, threads, handle, repack, count), "copy a strided array");
 }
 
 std::shared_ptr<std::byte> Stream::allocate(size_t bytes) const {

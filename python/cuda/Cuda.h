@@ -1,4 +1,4 @@
-// The little of CUDA that arguments need. Callers hold the GIL. Nothing waits, but `synchronize`.
+// The little of CUDA that arguments need. Callers hold the GIL. Only two functions wait.
 
 #pragma once
 
@@ -18,6 +18,9 @@ inline constexpr Handle perThreadStream = 2;
 struct alignas(8) Element : std::array<std::byte, 16> {};
 
 int currentDevice();
+
+/// Those of `store` and `repack`, whose first use could otherwise wait for the device. It may wait.
+void loadKernels(int device);
 
 /// A GPU, pinned memory, or else the CPU.
 DLDevice locate(const void *address);

@@ -11,6 +11,7 @@ namespace {
 } // namespace
 
 int currentDevice() { unavailable(); }
+void loadKernels(int) { unavailable(); }
 DLDevice locate(const void *) { unavailable(); }
 bool Stream::isCapturing() const { unavailable(); }
 void Stream::follow(Handle) const { unavailable(); }

@@ -6,6 +6,7 @@
 #include "runtime/executor/Context.h"
 
 #include <algorithm>
+#include <cstring>
 
 using namespace sluice::runtime;
 
@@ -21,14 +22,20 @@ sluice_results *toHandle(ResultPool::Lease results) {
 
 Results *fromHandle(sluice_results *results) { return reinterpret_cast<Results *>(results); }
 
-/// A caller built against a later header is served as long as it sets no field unknown here.
-void checkOptions(const sluice_context_options &options) {
-  if (options.size < sizeof options)
-    fail(SLUICE_INVALID_ARGUMENT, "options.size must be at least {}, got {}", sizeof options,
-         options.size);
-  std::span bytes(reinterpret_cast<const unsigned char *>(&options), options.size);
-  if (std::ranges::any_of(bytes.subspan(sizeof options), std::identity()))
+/// The fields that an earlier header lacks are 0. A caller built against a later one is served as
+/// long as it sets no field unknown here.
+sluice_context_options readOptions(const sluice_context_options *given) {
+  constexpr size_t firstSize = offsetof(sluice_context_options, adversary_seed) + sizeof(uint64_t);
+  if (given->size < firstSize)
+    fail(SLUICE_INVALID_ARGUMENT, "options.size must be at least {}, got {}", firstSize,
+         given->size);
+  std::span bytes(reinterpret_cast<const unsigned char *>(given), given->size);
+  size_t known = std::min(bytes.size(), sizeof *given);
+  if (std::ranges::any_of(bytes.subspan(known), std::identity()))
     fail(SLUICE_INVALID_ARGUMENT, "the options set a field that this runtime does not have");
+  sluice_context_options options{}; // NOLINT(bugprone-invalid-enum-default-initialization)
+  std::memcpy(&options, given, known);
+  return options;
 }
 
 sluice_context *createContext(const std::shared_ptr<const Program> &program,
@@ -62,8 +69,7 @@ sluice_status sluice_context_create(const sluice_program *program,
   return guard([&] {
     nonNull(program, "program");
     nonNull(context, "context");
-    checkOptions(*nonNull(options, "options"));
-    *context = createContext(program->shared, *options);
+    *context = createContext(program->shared, readOptions(nonNull(options, "options")));
   });
 }
 

@@ -26,7 +26,10 @@ sluice_status reportCurrentException() noexcept {
   } catch (const std::bad_alloc &) {
     return report(SLUICE_OUT_OF_MEMORY, "out of host memory; free some, or use smaller inputs");
   } catch (const std::system_error &error) {
-    return report(SLUICE_UNAVAILABLE, error.what());
+    bool lacksThreads = error.code() == std::errc::resource_unavailable_try_again;
+    return report(SLUICE_UNAVAILABLE,
+                  lacksThreads ? "cannot start a thread; raise the limit on processes or on memory"
+                               : error.what());
   } catch (const std::exception &error) {
     return report(SLUICE_DEVICE_FAILURE, error.what());
   }

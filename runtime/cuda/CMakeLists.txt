@@ -15,6 +15,7 @@ add_library(sluice-cuda-backend STATIC
   HostEvents.cpp
   Platform.cpp
   Recording.cpp
+  Repertoire.cpp
   Selection.cpp
   StageRecorder.cpp
   Status.cpp

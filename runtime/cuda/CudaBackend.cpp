@@ -3,6 +3,7 @@
 #include "runtime/cuda/GraphCache.h"
 #include "runtime/cuda/Platform.h"
 #include "runtime/cuda/RecordingBackend.h"
+#include "runtime/cuda/Repertoire.h"
 #include "runtime/cuda/StreamLauncher.h"
 #include "runtime/device/RequireKernels.h"
 
@@ -11,6 +12,12 @@
 namespace sluice::runtime::cuda {
 namespace {
 
+/// CUDA would load it at its first launch, and might wait for the whole device then.
+void loadKernel(const void *function) {
+  cudaFuncAttributes attributes;
+  SLUICE_CUDA_CALL(cudaFuncGetAttributes, &attributes, function);
+}
+
 /// A call runs on one stream, the caller's if it gave one, and each stage forks and joins within
 /// it. So calls on the same stream are ordered at no cost.
 class CudaBackend final : public RecordingBackend {
@@ -18,6 +25,7 @@ public:
   CudaBackend(const Plan &plan, int ordinal, bool useGraphs)
       : RecordingBackend(plan, ordinal, /*isCapturing=*/false), plan(plan),
         overlap(recorder.kernelsMayOverlap()) {
+    std::ranges::for_each(findRepertoire(plan, chip), loadKernel);
     if (useGraphs)
       for (const auto &stage : plan.stages)
         graphs.emplace_back(usesOf(stage->steps));

@@ -1,7 +1,12 @@
 #include "runtime/cuda/Device.h"
 
+#include "runtime/cuda/Platform.h"
 #include "runtime/cuda/Status.h"
 #include "runtime/support/Error.h"
+
+#include <cstdlib>
+
+#include <unistd.h>
 
 namespace sluice::runtime::cuda {
 namespace {
@@ -16,7 +21,8 @@ Function *findInDriver(const char *symbol) {
   return reinterpret_cast<Function *>(function);
 }
 
-/// Looked up, not linked, so that the library loads where there is no driver.
+/// Looked up, not linked, so that the library loads where there is no driver. They allocate
+/// nothing, and fail only once the driver is gone, which the next call reports.
 struct Driver {
   decltype(&cuCtxGetCurrent) getContext =
       findInDriver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
@@ -32,9 +38,22 @@ const Driver &driver() {
   return functions;
 }
 
+const pid_t loadingProcess = getpid();
+
+cudaError_t countDevices(int &count) {
+  // A driver that found no GPU crashes when a forked child asks again.
+  const char *visible = getpid() != loadingProcess ? std::getenv("CUDA_VISIBLE_DEVICES") : nullptr;
+  if (visible && (*visible == '\0' || *visible == '-'))
+    return cudaErrorNoDevice;
+  return cudaGetDeviceCount(&count);
+}
+
 void requireDevice(int ordinal) {
   int count = 0;
-  if (cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess)
+  cudaError_t error = countDevices(count);
+  if (error == cudaErrorInitializationError)
+    failWith(error, "cudaGetDeviceCount");
+  if (error != cudaSuccess)
     fail(
         SLUICE_UNAVAILABLE,
         "there is no cuda:{}: found no GPU with a driver for CUDA {} ({}); install NVIDIA's driver "
@@ -46,6 +65,11 @@ void requireDevice(int ordinal) {
 }
 
 } // namespace
+
+int deviceCount() noexcept {
+  int count = 0;
+  return countDevices(count) == cudaSuccess ? count : 0;
+}
 
 Chip describeChip(int ordinal) {
   requireDevice(ordinal);

@@ -7,10 +7,7 @@ namespace sluice::runtime::cuda {
 
 GeneratedKernels::GeneratedKernels(const Plan &plan, const Chip &chip)
     : plan(plan), multiprocessors(chip.multiprocessors), spareSharedBytes(chip.maxSharedBytes) {
-  if (plan.gpu_code.empty())
-    fail(SLUICE_UNAVAILABLE,
-         "the program was compiled for the CPU alone; compile it with --target sm_{}",
-         chip.architecture);
+  requireGpuSupport(plan, chip.architecture);
   if (std::ranges::all_of(plan.kernels,
                           [](const auto &kernel) { return kernel->gpu_variants.empty(); }))
     return;
@@ -20,12 +17,13 @@ GeneratedKernels::GeneratedKernels(const Plan &plan, const Chip &chip)
   SLUICE_CUDA_CALL(cudaLibraryLoadData, &loaded, code.image, nullptr, nullptr, 0, nullptr, nullptr,
                    0);
   library.reset(loaded);
-  waiting = code.architecture >= 90;
+  architecture = code.architecture;
 
   for (const auto &kernel : plan.kernels) {
     variants.emplace_back();
     for (const auto &variant : kernel->gpu_variants)
-      variants.back().push_back(load(*variant, chip));
+      variants.back().push_back(existsFor(*variant, architecture) ? load(*variant, chip)
+                                                                  : Variant{});
   }
 }
 
@@ -36,7 +34,7 @@ GeneratedKernels::Variant GeneratedKernels::load(const format::GpuVariantT &vari
   if (error == cudaErrorSymbolNotFound)
     fail(SLUICE_INVALID_PROGRAM, "malformed program: the GPU code lacks '{}'", variant.symbol);
   check(error, "cudaLibraryGetKernel");
-  // This also puts the kernel on the device, which would otherwise stall the first call.
+  // Either query also puts the kernel on the device, which would otherwise stall the first call.
   if (variant.cached_bytes > 0 || variant.row_blocks > 1) {
     cudaFuncAttributes attributes;
     SLUICE_CUDA_CALL(cudaFuncGetAttributes, &attributes, function);
@@ -54,7 +52,7 @@ GeneratedKernels::Variant GeneratedKernels::load(const format::GpuVariantT &vari
 void GeneratedKernels::record(const format::LaunchT &launch, const Frame &frame,
                               Recorder &recorder) {
   const format::KernelT &kernel = *plan.kernels[launch.kernel];
-  SelectedVariant selected = selectVariant(kernel, launch, frame, spareSharedBytes);
+  SelectedVariant selected = selectVariant(kernel, launch, frame, architecture, spareSharedBytes);
   const Variant &variant = variants[launch.kernel][selected.index];
   unsigned cluster = kernel.gpu_variants[selected.index]->row_blocks;
   int64_t resident = std::max(variant.residentThreads / (selected.blockX * selected.blockY), 1U);
@@ -69,9 +67,10 @@ void GeneratedKernels::record(const format::LaunchT &launch, const Frame &frame,
   for (uint32_t size : launch.sizes)
     arguments.push_back({&frame.sizes[size], sizeof(int64_t)});
   recorder.record(variant.function,
-                  {{blocks, 1, cluster},
-                   {selected.blockX, selected.blockY},
-                   static_cast<unsigned>(selected.sharedBytes)},
+                  {.grid = {blocks, 1, cluster},
+                   .block = {selected.blockX, selected.blockY},
+                   .sharedBytes = static_cast<unsigned>(selected.sharedBytes),
+                   .hasClusters = cluster > 1},
                   arguments);
 }
 

@@ -15,7 +15,7 @@ public:
   GeneratedKernels(const Plan &plan, const Chip &chip);
 
   /// Whether they all start by waiting for their predecessor.
-  bool waitForPredecessor() const { return waiting; }
+  bool waitForPredecessor() const { return !library || architecture >= 90; }
 
   /// Records the fastest variant that suits the frame.
   void record(const format::LaunchT &launch, const Frame &frame, Recorder &recorder);
@@ -34,8 +34,9 @@ private:
   /// What a launch may add to any variant's own shared memory.
   int64_t spareSharedBytes;
   Owned<cudaLibrary_t, cudaLibraryUnload> library;
-  bool waiting = true;
-  /// By kernel, then by variant.
+  /// Of the code in the library.
+  uint32_t architecture = 0;
+  /// By kernel, then by variant. Those of other architectures are empty.
   std::vector<std::vector<Variant>> variants;
   /// Kept so that recording allocates nothing.
   std::vector<Recorder::Argument> arguments;

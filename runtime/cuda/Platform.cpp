@@ -19,11 +19,6 @@ void runAlone(int device, const Enqueue &enqueue) {
 
 } // namespace
 
-int deviceCount() noexcept {
-  int count = 0;
-  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
-}
-
 int architecture(int device) { return describeChip(device).architecture; }
 
 void *allocate(DLDevice device, size_t bytes) {

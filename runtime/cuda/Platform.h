@@ -2,7 +2,7 @@
 
 #include "runtime/device/Backend.h"
 
-/// All that the rest of the runtime uses of CUDA. NoPlatform.cpp serves builds that lack it.
+/// All that the rest of the runtime uses of CUDA. absent/Platform.cpp serves builds that lack it.
 /// Every function leaves the thread's current device as it found it.
 namespace sluice::runtime::cuda {
 

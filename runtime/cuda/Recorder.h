@@ -21,6 +21,8 @@ struct Geometry {
   dim3 grid;
   dim3 block;
   unsigned sharedBytes = 0;
+  /// Whether the kernel was compiled to group its blocks.
+  bool hasClusters = false;
 };
 
 /// Takes down kernel launches, which then run in order, as graph nodes or on a stream. A graph is

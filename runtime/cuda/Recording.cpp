@@ -11,8 +11,8 @@ namespace {
 constexpr size_t argumentAlignment = 8;
 
 auto fieldsOf(const Geometry &geometry) {
-  const auto &[grid, block, sharedBytes] = geometry;
-  return std::tuple(grid.x, grid.y, grid.z, block.x, block.y, block.z, sharedBytes);
+  const auto &[grid, block, sharedBytes, hasClusters] = geometry;
+  return std::tuple(grid.x, grid.y, grid.z, block.x, block.y, block.z, sharedBytes, hasClusters);
 }
 
 } // namespace
@@ -80,11 +80,11 @@ cudaKernelNodeParams Recording::parameters(size_t index) {
 }
 
 bool Recording::sameTopology(const Recording &other) const {
-  // A patched node silently keeps the clusters of its old kernel. Ours lie along z.
+  // A patched node silently keeps the clusters of its old kernel.
   auto keepsClusters = [](const Node &left, const Node &right) {
     const auto *ours = std::get_if<Launch>(&left), *theirs = std::get_if<Launch>(&right);
     return !ours || ours->function == theirs->function ||
-           (ours->geometry.grid.z == 1 && theirs->geometry.grid.z == 1);
+           (!ours->geometry.hasClusters && !theirs->geometry.hasClusters);
   };
   return order == other.order && std::ranges::equal(nodes, other.nodes, keepsClusters);
 }

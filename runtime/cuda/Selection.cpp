@@ -99,6 +99,17 @@ bool isPreferred(const format::KernelT &kernel, const format::GpuVariantT &varia
 
 } // namespace
 
+void requireGpuSupport(const Plan &plan, uint32_t architecture) {
+  constexpr uint32_t earliest = 80;
+  if (architecture < earliest)
+    fail(SLUICE_UNAVAILABLE, "Sluice needs a GPU of sm_{} or later, got sm_{}; run on the CPU",
+         earliest, architecture);
+  if (plan.gpu_code.empty())
+    fail(SLUICE_UNAVAILABLE,
+         "the program was compiled for the CPU alone; compile it with --target sm_{}",
+         architecture);
+}
+
 SelectedCode selectCode(const Plan &plan, uint32_t architecture) {
   // A cubin runs on later GPUs of its own generation only.
   auto hasCubin = [&](const format::GpuCodeT &code) {
@@ -121,12 +132,12 @@ SelectedCode selectCode(const Plan &plan, uint32_t architecture) {
 }
 
 SelectedVariant selectVariant(const format::KernelT &kernel, const format::LaunchT &launch,
-                              const Frame &frame, int64_t sharedBytes) {
+                              const Frame &frame, uint32_t architecture, int64_t sharedBytes) {
   Work work{frame.sizes[launch.rows], frame.sizes[launch.row_length]};
   std::optional<SelectedVariant> best;
   for (size_t index = 0; index < kernel.gpu_variants.size(); ++index) {
     const format::GpuVariantT &variant = *kernel.gpu_variants[index];
-    if (best && !isPreferred(kernel, variant, work))
+    if (!existsFor(variant, architecture) || (best && !isPreferred(kernel, variant, work)))
       continue;
     SelectedVariant shape = shapeVariant(kernel, index, work);
     // Without its cache, a cluster reads the row again.

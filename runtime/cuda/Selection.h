@@ -12,6 +12,9 @@ struct SelectedCode {
   uint32_t architecture;
 };
 
+/// Fails for a GPU that is too old for Sluice, or a program that is for the CPU alone.
+void requireGpuSupport(const Plan &plan, uint32_t architecture);
+
 /// The latest cubin that the GPU runs, or else the latest PTX. Fails if there is neither.
 SelectedCode selectCode(const Plan &plan, uint32_t architecture);
 
@@ -26,8 +29,9 @@ struct SelectedVariant {
   int64_t sharedBytes = 0;
 };
 
-/// The kernel's fastest variant whose needs hold. `sharedBytes` is the most that a launch may add.
+/// The kernel's fastest variant in the code of `architecture` whose needs hold. `sharedBytes` is
+/// the most that a launch may add.
 SelectedVariant selectVariant(const format::KernelT &kernel, const format::LaunchT &launch,
-                              const Frame &frame, int64_t sharedBytes);
+                              const Frame &frame, uint32_t architecture, int64_t sharedBytes);
 
 } // namespace sluice::runtime::cuda

@@ -11,8 +11,10 @@ sluice_status statusOf(cudaError_t error) {
     return SLUICE_OUT_OF_MEMORY;
   case cudaErrorCompatNotSupportedOnDevice:
   case cudaErrorDevicesUnavailable:
+  case cudaErrorInitializationError:
   case cudaErrorInsufficientDriver:
   case cudaErrorInvalidDevice:
+  case cudaErrorJitCompilationDisabled:
   case cudaErrorJitCompilerNotFound:
   case cudaErrorNoDevice:
   case cudaErrorNoKernelImageForDevice:
@@ -35,6 +37,10 @@ const char *adviceOn(cudaError_t error) {
     return "; free some memory, or release earlier results";
   case cudaErrorNoKernelImageForDevice:
     return "; build Sluice with this GPU in CMAKE_CUDA_ARCHITECTURES";
+  case cudaErrorJitCompilationDisabled:
+    return "; unset CUDA_DISABLE_PTX_JIT";
+  case cudaErrorInitializationError:
+    return "; if this process was forked after CUDA had started, spawn it instead";
   case cudaErrorCompatNotSupportedOnDevice:
   case cudaErrorInsufficientDriver:
   case cudaErrorJitCompilerNotFound:

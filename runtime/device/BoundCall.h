@@ -3,7 +3,6 @@
 #include "runtime/device/Frame.h"
 #include "runtime/library/Signature.h"
 
-#include <algorithm>
 #include <array>
 
 namespace sluice::runtime {

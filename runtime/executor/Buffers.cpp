@@ -1,7 +1,6 @@
 #include "runtime/executor/Buffers.h"
 
 #include "runtime/executor/Checks.h"
-#include "runtime/library/ErrorRecord.h"
 
 #include <algorithm>
 
@@ -11,10 +10,6 @@ namespace {
 using format::BufferKind;
 
 constexpr DLDevice hostDevice{kDLCPU, 0};
-
-size_t errorRecordBytes(const Plan &plan) {
-  return error_record::wordCount(std::ssize(plan.checks)) * sizeof(uint64_t);
-}
 
 std::shared_ptr<Memory> zeroed(DLDevice device, size_t bytes) {
   auto memory = std::make_shared<Memory>(device, bytes);
@@ -42,7 +37,7 @@ Buffers::Buffers(const Plan &plan, DLDevice device, const Buffers *original)
 
 void Buffers::place(size_t stage, const Arguments &arguments, Results &call, Backend &backend) {
   arena.place(stage, call, backend);
-  uint32_t first = stage == 0 ? 0 : plan.stages[stage - 1]->buffers_end;
+  uint32_t first = firstBufferOf(plan, stage);
   for (uint32_t index = first; index < plan.stages[stage]->buffers_end; ++index) {
     const format::BufferT &buffer = *plan.buffers[index];
     if (buffer.kind == BufferKind::Argument)

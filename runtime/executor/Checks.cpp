@@ -43,6 +43,10 @@ void testRequirements(const Plan &plan, const format::StageT &stage, const Frame
   }
 }
 
+size_t errorRecordBytes(const Plan &plan) {
+  return error_record::wordCount(std::ssize(plan.checks)) * sizeof(uint64_t);
+}
+
 void testErrorRecord(const Plan &plan, const uint64_t *record) {
   using namespace error_record;
   if (record[0] == 0)

@@ -13,8 +13,7 @@ using namespace error_record;
 FailureLog::FailureLog(const Plan &plan, DLDevice device) : plan(plan) {
   if (plan.error_report < 0)
     return;
-  memory = {locate(format::Place::Host, device),
-            wordCount(std::ssize(plan.checks)) * sizeof(uint64_t)};
+  memory = {locate(format::Place::Host, device), errorRecordBytes(plan)};
   memory.clear();
 }
 
@@ -31,7 +30,7 @@ void FailureLog::raise() {
 
 void FailureLog::noteReported(const uint64_t *report) {
   uint64_t failed = report[0];
-  if (failed == 0 || decodeCheck(failed) >= plan.checks.size())
+  if (!words() || failed == 0 || decodeCheck(failed) >= plan.checks.size())
     return;
   int64_t value = valueWord(static_cast<int64_t>(decodeCheck(failed)));
   if (std::atomic_ref(words()[0]) != failed || std::atomic_ref(words()[value]) != report[value])

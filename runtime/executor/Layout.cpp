@@ -38,7 +38,7 @@ size_t append(size_t &end, const Layout::Entry &entry) {
 } // namespace
 
 Layout::Layout(const Plan &plan, size_t stage) : plan(plan) {
-  uint32_t first = stage == 0 ? 0 : plan.stages[stage - 1]->buffers_end;
+  uint32_t first = firstBufferOf(plan, stage);
   uint32_t end = plan.stages[stage]->buffers_end;
   for (uint32_t index = first; index < end; ++index) {
     if (isLaidOut(*plan.buffers[index]))

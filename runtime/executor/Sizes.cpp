@@ -1,7 +1,7 @@
 #include "runtime/executor/Sizes.h"
 
 #include "runtime/cpu/kernels/Library.h"
-#include "runtime/device/BoundCall.h"
+#include "runtime/library/Signature.h"
 #include "runtime/support/Error.h"
 
 #include <algorithm>

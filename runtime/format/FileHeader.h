@@ -9,13 +9,14 @@
 namespace sluice::format {
 
 inline constexpr std::array<char, 4> fileMagic = {'\x89', 'S', 'L', 'X'};
+/// The runtime reads this version and every earlier one, from 1 on.
 inline constexpr uint32_t fileVersion = 1;
 
 /// Starts a .slx file, little-endian. A FlatBuffer of `Program` follows.
 struct FileHeader {
   std::array<char, 4> magic;
   uint32_t version;
-  uint64_t checksum; ///< Of the FlatBuffer.
+  uint64_t checksum; ///< XXH64 of the FlatBuffer, with the seed 0.
 };
 static_assert(sizeof(FileHeader) == 16);
 

@@ -17,8 +17,12 @@ std::span<const std::byte> checkedBody(std::span<const std::byte> file) {
   std::memcpy(&header, file.data(), sizeof header);
   if (header.magic != format::fileMagic)
     fail(SLUICE_INVALID_PROGRAM, "not a .slx file: it does not start with the magic number");
-  if (header.version != format::fileVersion)
-    fail(SLUICE_INVALID_PROGRAM, "this runtime reads .slx version {}, got version {}",
+  if (header.version == 0)
+    fail(SLUICE_INVALID_PROGRAM, "damaged .slx file: there is no version 0");
+  if (header.version > format::fileVersion)
+    fail(SLUICE_INVALID_PROGRAM,
+         "this runtime reads up to .slx version {}, got version {}; install a later Sluice, or "
+         "compile the program with this one",
          format::fileVersion, header.version);
 
   std::span body = file.subspan(sizeof header);

@@ -11,8 +11,8 @@ sluice_precompile(sluice-runtime-harness
 
 sluice_unit_test(sluice-runtime-test
   SOURCES AdversaryTest.cpp BindingTest.cpp ChecksTest.cpp ConditionalsTest.cpp ContextTest.cpp
-          HostStepsTest.cpp JumpsTest.cpp LoaderTest.cpp MemoryLimitTest.cpp OrderingTest.cpp
-          ResultsTest.cpp ScratchBoundTest.cpp
+          HostStepsTest.cpp JumpsTest.cpp LibraryTest.cpp LoaderTest.cpp MemoryLimitTest.cpp
+          OrderingTest.cpp ResultsTest.cpp
   LIBRARIES sluice-runtime-harness sluice-runtime sluice-signatures sluice-cpu-kernels)
 sluice_precompile(sluice-runtime-test fmt/format.h gmock/gmock.h runtime/format/program_generated.h)
 
@@ -35,6 +35,10 @@ if(SLUICE_COMPILER)
   target_link_libraries(sluice-runtime-test PRIVATE sluice-compiler)
   if(SLUICE_HAS_CUDA)
     target_sources(sluice-runtime-test PRIVATE
-      compiled/cuda/CaptureTest.cpp compiled/cuda/LendingTest.cpp)
+      compiled/cuda/CaptureTest.cpp compiled/cuda/LendingTest.cpp compiled/cuda/StartupTest.cpp)
+    if(CMAKE_CUDA_ARCHITECTURES MATCHES "(^|;)[0-9]+(-virtual)?(;|$)")
+      set_source_files_properties(compiled/cuda/StartupTest.cpp PROPERTIES
+        COMPILE_DEFINITIONS SLUICE_LIBRARY_HAS_PTX)
+    endif()
   endif()
 endif()

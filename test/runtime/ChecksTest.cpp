@@ -116,6 +116,7 @@ TEST_P(Checks, ASizeThatIsTooLargeFailsOnlyItsCall) {
   EXPECT_TRUE(failed(tryRun(), SLUICE_INVALID_ARGUMENT, "overflows 64 bits"));
   bind(0, words(Words(1)));
   EXPECT_TRUE(failed(tryRun(), SLUICE_OUT_OF_MEMORY, "1152921504606846976 bytes"));
+  EXPECT_THAT(sluice_last_error(), testing::HasSubstr("use smaller inputs"));
   bind(0, words({}));
   EXPECT_EQ(tryRun(), SLUICE_OK);
 }

@@ -7,8 +7,6 @@ using format::Place;
 
 using Conditionals = TargetTest;
 
-constexpr bool delayed = true;
-
 TEST_P(Conditionals, EachQueuedCallTakesItsOwnSide) {
   ProgramBuilder builder;
   uint32_t flag = builder.part(builder.argument("flag", {1}));

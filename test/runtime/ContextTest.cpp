@@ -18,6 +18,20 @@ sluice_status tryCreate(const format::ProgramT &plan, const sluice_context_optio
   return status;
 }
 
+/// Released binaries hold these numbers.
+TEST(Api, KeepsItsLayout) {
+  EXPECT_EQ((Words{SLUICE_OK, SLUICE_INVALID_ARGUMENT, SLUICE_INVALID_PROGRAM, SLUICE_CHECK_FAILED,
+                   SLUICE_UNAVAILABLE, SLUICE_OUT_OF_MEMORY, SLUICE_DEVICE_FAILURE,
+                   SLUICE_CALLBACK_FAILED}),
+            sequence(8));
+  EXPECT_EQ((Words{SLUICE_DENSE, SLUICE_ROW_SPARSE, SLUICE_CSR}), sequence(3));
+  EXPECT_EQ(sizeof(sluice_value), 160);
+  EXPECT_EQ(sizeof(sluice_pending), 176);
+  EXPECT_EQ(offsetof(sluice_parameter, on_host), 33);
+  EXPECT_EQ(offsetof(sluice_context_options, adversary_seed), 24);
+  EXPECT_EQ(offsetof(sluice_span, duration), 40);
+}
+
 TEST(Api, RefusesNullPointersButReleasesThem) {
   sluice_results *results;
   EXPECT_TRUE(failed(sluice_program_load("", 0, nullptr), SLUICE_INVALID_ARGUMENT, "'program'"));
@@ -32,6 +46,7 @@ TEST(Api, RefusesNullPointersButReleasesThem) {
 TEST(Api, ChecksTheSizeOfTheOptions) {
   ProgramBuilder builder = sumProgram();
   EXPECT_TRUE(failed(tryCreate(builder.plan(), {0, cpu, 0, 0}), SLUICE_INVALID_ARGUMENT, "size"));
+  EXPECT_EQ(tryCreate(builder.plan(), {/*size=*/32, cpu, 0, 0}), SLUICE_OK);
   struct {
     sluice_context_options known;
     uint64_t later;
@@ -45,8 +60,10 @@ TEST(Api, AMissingGpuIsUnavailable) {
   DLDevice missing{kDLCUDA, sluice_cuda_device_count()};
   void *memory;
   int32_t architecture;
-  EXPECT_EQ(tryCreate(sumProgram().plan(), {sizeof(sluice_context_options), missing, 0, 0}),
-            SLUICE_UNAVAILABLE);
+  const char *advice = missing.device_id > 0 ? "number must be in" : "install NVIDIA's driver";
+  EXPECT_TRUE(
+      failed(tryCreate(sumProgram().plan(), {sizeof(sluice_context_options), missing, 0, 0}),
+             SLUICE_UNAVAILABLE, SLUICE_HAS_CUDA ? advice : "rebuild it"));
   EXPECT_EQ(sluice_memory_allocate(missing, 8, &memory), SLUICE_UNAVAILABLE);
   EXPECT_EQ(sluice_cuda_architecture(missing.device_id, &architecture), SLUICE_UNAVAILABLE);
 }
@@ -174,7 +191,7 @@ TEST_P(GpuContexts, ChangeVariantAndGeometryFromCallToCall) {
 }
 
 TEST_P(GpuContexts, RunPtxForAnEarlierGpu) {
-  ProgramBuilder builder = sumProgram(/*delayed=*/true);
+  ProgramBuilder builder = sumProgram(delayed);
   builder.add(2, 2, 2, /*count=*/0);
   builder.plan().gpu_code.pop_back();
   start(std::move(builder));
@@ -188,6 +205,9 @@ TEST_P(GpuContexts, RefuseAProgramWithNoCodeForThem) {
   format::ProgramT &plan = builder.plan();
   plan.kernels[0]->gpu_variants[0]->symbol = "absent";
   EXPECT_TRUE(failed(tryCreate(plan, options()), SLUICE_INVALID_PROGRAM, "lacks 'absent'"));
+  for (const auto &code : plan.gpu_code)
+    code->architecture += 900;
+  EXPECT_TRUE(failed(tryCreate(plan, options()), SLUICE_UNAVAILABLE, "compile it with --target"));
   plan.gpu_code.clear();
   EXPECT_TRUE(failed(tryCreate(plan, options()), SLUICE_UNAVAILABLE, "for the CPU alone"));
 }

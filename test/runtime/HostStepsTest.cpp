@@ -8,8 +8,6 @@ using format::Place;
 
 using HostSteps = TargetTest;
 
-constexpr bool delayed = true;
-
 uint32_t hostArgument(ProgramBuilder &builder, const std::string &name, bool isState = false) {
   uint32_t argument = builder.argument(name, {-1});
   builder.plan().arguments.back()->place = Place::Host;

@@ -6,8 +6,6 @@ namespace {
 using format::Place;
 using format::SizeOp;
 
-constexpr bool delayed = true;
-
 class Jumps : public TargetTest {
 protected:
   /// Repeats the stages that `body` adds as often as argument 0, on the host, says. It gets a size:

@@ -60,7 +60,7 @@ TEST(Loader, RefusesADamagedHeaderOrBody) {
     return file;
   };
   EXPECT_TRUE(refused(flipped(0), "magic number"));
-  EXPECT_TRUE(refused(flipped(4), "reads .slx version 1, got version 3"));
+  EXPECT_TRUE(refused(flipped(4), "up to .slx version 1, got version 3; install"));
   EXPECT_TRUE(refused(flipped(8), "checksum"));
   EXPECT_TRUE(refused(flipped(100), "checksum"));
   EXPECT_TRUE(refused(format::withHeader(std::vector(64, std::byte{0x7f})), "FlatBuffer"));
@@ -119,6 +119,8 @@ TEST(Loader, RefusesMalformedPlans) {
       {"x86-64 level 5", [](ProgramT &plan) { plan.host_code->level = 5; }},
       {"outside the host image", [](ProgramT &plan) { plan.host_code->imports[0]->offset = ~0U; }},
       {"must need nothing", [](ProgramT &plan) { plan.kernels[2]->gpu_variants.pop_back(); }},
+      {"no variant for sm_",
+       [](ProgramT &plan) { plan.kernels[0]->gpu_variants[0]->architecture = 1; }},
   };
   for (auto [text, damage] : damages) {
     ProgramBuilder builder = sumProgram();

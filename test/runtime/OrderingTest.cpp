@@ -8,8 +8,6 @@ using format::SizeOp;
 
 using Ordering = TargetTest;
 
-constexpr bool delayed = true;
-
 TEST_P(Ordering, AStreamRunsItsKernelsInOrder) {
   ProgramBuilder builder;
   uint32_t x = builder.part(builder.argument("x", {-1}));

@@ -149,8 +149,8 @@ LaunchT &ProgramBuilder::launch(uint32_t kernel, std::vector<uint32_t> buffers,
 }
 
 void ProgramBuilder::add(uint32_t left, uint32_t right, uint32_t sum, uint32_t count,
-                         bool delayed) {
-  launch(AddKernel, {left, right, sum}, {count, constant(delayed ? 1'000'000 : 0)}, count);
+                         bool isDelayed) {
+  launch(AddKernel, {left, right, sum}, {count, constant(isDelayed ? 1'000'000 : 0)}, count);
 }
 
 CallT &ProgramBuilder::call(const std::string &kernel, std::vector<Operand> reads,
@@ -226,11 +226,11 @@ ProgramT &ProgramBuilder::plan() {
 
 std::vector<std::byte> serialize(const ProgramT &plan) {
   flatbuffers::FlatBufferBuilder builder;
-  builder.Finish(Program::Pack(builder, &plan));
+  builder.Finish(format::Program::Pack(builder, &plan));
   return withHeader(std::as_bytes(std::span(builder.GetBufferPointer(), builder.GetSize())));
 }
 
-ProgramBuilder sumProgram(bool delayed) {
+ProgramBuilder sumProgram(bool isDelayed) {
   ProgramBuilder builder;
   uint32_t left = builder.part(builder.argument("left", {-1}));
   uint32_t right = builder.part(builder.argument("right", {-1}));
@@ -238,7 +238,7 @@ ProgramBuilder sumProgram(bool delayed) {
   uint32_t lengths = builder.check("sum.mlir:2:3", "'right' must have {limit} items, got {value}");
   builder.require({builder.axis(1), count, lengths, /*equal=*/true});
   uint32_t sum = builder.output(builder.words(count));
-  builder.add(left, right, sum, count, delayed);
+  builder.add(left, right, sum, count, isDelayed);
   builder.result({sum}, {{count, -1}});
   return builder;
 }

@@ -9,6 +9,9 @@
 
 namespace sluice::test {
 
+/// For `ProgramBuilder::add` and `sumProgram`.
+inline constexpr bool delayed = true;
+
 /// Writes plans by hand, one stage after another. Functions return the index of what they add.
 class ProgramBuilder {
 public:
@@ -46,7 +49,7 @@ public:
   format::LaunchT &launch(uint32_t kernel, std::vector<uint32_t> buffers,
                           std::vector<uint32_t> sizes, uint32_t rows);
   /// sum = left + right over `count` I64s. A delay makes a missing wait give a wrong answer.
-  void add(uint32_t left, uint32_t right, uint32_t sum, uint32_t count, bool delayed = false);
+  void add(uint32_t left, uint32_t right, uint32_t sum, uint32_t count, bool isDelayed = false);
   format::CallT &call(const std::string &kernel, std::vector<format::Operand> reads,
                       std::vector<format::Operand> writes, std::vector<format::Extent> extents);
   void copy(uint32_t source, uint32_t target, uint32_t bytes);
@@ -89,6 +92,6 @@ private:
 std::vector<std::byte> serialize(const format::ProgramT &plan);
 
 /// sum = left + right, for vectors of one length. Buffer 2 is the sum.
-ProgramBuilder sumProgram(bool delayed = false);
+ProgramBuilder sumProgram(bool isDelayed = false);
 
 } // namespace sluice::test

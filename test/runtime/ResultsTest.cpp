@@ -20,7 +20,7 @@ TEST_P(CallResults, FollowTheSizeOfEachCall) {
 }
 
 TEST_P(CallResults, OutliveLaterCallsAndTheContext) {
-  start(sumProgram(/*delayed=*/true));
+  start(sumProgram(delayed));
   bind(0, words({1, 2}));
   std::vector<Results> kept;
   for (int64_t call = 0; call < 40; ++call) {

@@ -3,7 +3,10 @@
  * A function that returns a status writes its outputs only on success. After a failure,
  * sluice_last_error() has the message, and every handle stays usable unless the status is
  * SLUICE_DEVICE_FAILURE. No function prints, aborts or throws. Unless a function says so, it
- * does not wait for the device. */
+ * does not wait for the device. A function that you pass in must not throw.
+ *
+ * A binary that was built with this header works with every later library. Those may add functions,
+ * enum values, and fields at the end of a struct that says so. No other struct changes. */
 
 #ifndef SLUICE_RUNTIME_H
 #define SLUICE_RUNTIME_H
@@ -18,7 +21,15 @@ extern "C" {
 
 #define SLUICE_API __attribute__((visibility("default")))
 
-typedef enum sluice_status {
+/* In C++, only a fixed type lets an enum hold the values that a later library adds. */
+#ifdef __cplusplus
+#define SLUICE_ENUM_TYPE : int32_t
+#else
+#define SLUICE_ENUM_TYPE
+#endif
+
+/* Every status but SLUICE_OK is a failure. */
+typedef enum sluice_status SLUICE_ENUM_TYPE {
   SLUICE_OK = 0,
   /* The caller broke a rule of this header, or arguments do not fit the program. */
   SLUICE_INVALID_ARGUMENT = 1,
@@ -26,10 +37,11 @@ typedef enum sluice_status {
   SLUICE_INVALID_PROGRAM = 2,
   /* The program refused its data: an id out of range, say. No later state update has happened. */
   SLUICE_CHECK_FAILED = 3,
-  /* No such device, no driver, or no code for this processor. */
+  /* No such device, no driver, a missing library, or no code for this processor. */
   SLUICE_UNAVAILABLE = 4,
   /* Also when a call would pass the memory limit that the program was compiled with. */
   SLUICE_OUT_OF_MEMORY = 5,
+  /* The context and its results are fit only to be released. */
   SLUICE_DEVICE_FAILURE = 6,
   /* A callback of the caller's did not return 0. No later state update has happened. */
   SLUICE_CALLBACK_FAILED = 7
@@ -40,11 +52,13 @@ SLUICE_API const char *sluice_last_error(void);
 
 /* Values ---------------------------------------------------------------------------------------*/
 
-typedef enum sluice_storage {
+typedef enum sluice_storage SLUICE_ENUM_TYPE {
   SLUICE_DENSE = 0,
   SLUICE_ROW_SPARSE = 1,
   SLUICE_CSR = 2
 } sluice_storage;
+
+#undef SLUICE_ENUM_TYPE
 
 /* A view of an argument or a result; it owns nothing. Tensors are packed in row-major order, and
  * aligned to their element, or to one part of a complex element. Indices and offsets have the
@@ -61,7 +75,7 @@ typedef struct sluice_value {
   int64_t index_limit;
 } sluice_value;
 
-/* An argument or a result, as the program declares it. */
+/* An argument or a result, as the program declares it. It may gain fields. */
 typedef struct sluice_parameter {
   const char *name;
   sluice_storage storage;
@@ -69,7 +83,7 @@ typedef struct sluice_parameter {
   /* Of a sparse value's indices and offsets: int64, or int32 for a CSR argument that says so. */
   DLDataType index_dtype;
   int32_t rank;
-  /* -1 stands for any size. */
+  /* -1 stands for any size. A sparse value has the shape that it would have if it were dense. */
   const int64_t *shape;
   /* The program updates this argument in place. */
   uint8_t is_state;
@@ -103,7 +117,8 @@ SLUICE_API const char *sluice_program_callback_name(const sluice_program *progra
 
 /* Devices; any thread may call these -----------------------------------------------------------*/
 
-/* 0 when there is no GPU, no driver, or no CUDA support in this build. */
+/* 0 when there is no GPU, no driver, or no CUDA support in this build. A process that was forked
+ * from one that had used CUDA cannot use a GPU. */
 SLUICE_API int32_t sluice_cuda_device_count(void);
 
 /* The compute capability of a GPU: 90 for sm_90. */
@@ -114,7 +129,8 @@ SLUICE_API sluice_status sluice_cuda_architecture(int32_t device, int32_t *archi
 SLUICE_API sluice_status sluice_memory_allocate(DLDevice device, size_t size, void **memory);
 SLUICE_API void sluice_memory_free(DLDevice device, void *memory);
 
-/* Blocks until the bytes have landed. Does not wait for calls that are still running. */
+/* Blocks until the bytes have landed. Does not wait for calls that are still running. The two
+ * ranges must not overlap. */
 SLUICE_API sluice_status sluice_memory_copy(DLDevice target_device, void *target,
                                             DLDevice source_device, const void *source,
                                             size_t size);
@@ -128,6 +144,7 @@ typedef struct sluice_context sluice_context;
 /* The results of one call. They outlive later calls and the context. For one thread at a time. */
 typedef struct sluice_results sluice_results;
 
+/* It may gain fields, for each of which 0 means what happens now. */
 typedef struct sluice_context_options {
   /* sizeof(sluice_context_options). Zero every field that you do not set. */
   size_t size;
@@ -142,7 +159,7 @@ typedef struct sluice_context_options {
   uint64_t adversary_seed;
 } sluice_context_options;
 
-/* Loads the program's code and constants on the device, and may wait for that. */
+/* Loads the program's kernels and constants on the device, and may wait for that. */
 SLUICE_API sluice_status sluice_context_create(const sluice_program *program,
                                                const sluice_context_options *options,
                                                sluice_context **context);
@@ -170,11 +187,11 @@ SLUICE_API sluice_status sluice_context_set_callback(sluice_context *context, co
 SLUICE_API sluice_status sluice_context_run(sluice_context *context, sluice_results **results);
 
 /* Starts one step, and returns without waiting unless the program has a host sync or a host op, the
- * step needs new memory, or the device is thousands of kernels behind. Host ops run within this
- * function, after the work that the step follows. On a GPU, the step follows the earlier work on
- * `stream`, a cudaStream_t, and later work there follows the step; null is the legacy default
- * stream. On the CPU, `stream` must be null. A check that fails on the device surfaces in
- * sluice_results_wait.
+ * step needs new memory or a new plan of cuBLASLt or cuFFT, or the device is thousands of kernels
+ * behind. Host ops run within this function, after the work that the step follows. On a GPU, the
+ * step follows the earlier work on `stream`, a cudaStream_t, and later work there follows the step;
+ * null is the legacy default stream. On the CPU, `stream` must be null. A check that fails on the
+ * device surfaces in sluice_results_wait.
  *
  * If `stream` is being captured, nothing runs: the step's nodes join the caller's graph, at the
  * bound addresses. That graph keeps the step's code, arena and results for as long as it or an
@@ -184,7 +201,7 @@ SLUICE_API sluice_status sluice_context_run(sluice_context *context, sluice_resu
 SLUICE_API sluice_status sluice_context_enqueue(sluice_context *context, void *stream,
                                                 sluice_results **results);
 
-/* Right after a call, even one that failed, hands over whatever owns its arguments.
+/* Right after a call, even one that failed, and on its thread, hands over what owns its arguments.
  * `release(owner)` is called once, when the call can no longer touch them: from within this
  * function or sluice_context_release. If this function fails, the owner stays the caller's.
  *
@@ -198,12 +215,12 @@ SLUICE_API sluice_status sluice_context_keep(sluice_context *context, void *owne
  * the calls, though not for replays. Without, it waits for them only if it finds a failure. */
 SLUICE_API sluice_status sluice_context_check(sluice_context *context, uint8_t wait);
 
-/* A kernel, a copy or a callback of one step. The strings are valid until the sink returns. */
+/* A kernel, a copy or a callback of one step, valid until the sink returns. It may gain fields. */
 typedef struct sluice_span {
   /* The source ops that it stems from, and their place. */
   const char *name;
   const char *location;
-  /* The function that ran. */
+  /* The function that ran. Its name may differ between releases. */
   const char *kernel;
   /* The plan's stream, or -1 for the host. */
   int32_t stream;

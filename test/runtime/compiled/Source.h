@@ -17,7 +17,7 @@ inline CompileOptions optionsForThisMachine() {
 
 inline Program load(const Compilation &compilation) {
   if (!compilation.output)
-    throw std::runtime_error(compilation.diagnostics);
+    throw std::runtime_error(compilation.log);
   sluice_program *program;
   succeed(sluice_program_load(compilation.output->data(), compilation.output->size(), &program));
   return Program(program);

@@ -19,7 +19,7 @@ protected:
     uint32_t one = builder.constant(1);
     uint32_t before = builder.slot(builder.words(one));
     builder.copy(total, before, builder.words(one));
-    builder.add(before, before, total, one, /*delayed=*/true);
+    builder.add(before, before, total, one, delayed);
     start(std::move(builder));
     bind(0, std::move(state));
   }

@@ -31,16 +31,16 @@ TEST(Recording, CopiesArgumentsAndFindsTheLaunchesThatChanged) {
 }
 
 TEST(Recording, AKernelWithClustersIsNotSwappedForAnother) {
-  auto of = [](const char *kernel, dim3 grid) {
+  auto of = [](const char *kernel, unsigned blocks, bool hasClusters) {
     Recording recording;
-    recording.launch(0, kernel, {grid, 256}, {});
+    recording.launch(0, kernel, {blocks, 256, 0, hasClusters}, {});
     return recording;
   };
   const char *kernels = "ab";
-  EXPECT_TRUE(of(kernels, 1).sameTopology(of(kernels + 1, 2)));
-  EXPECT_TRUE(of(kernels, {1, 1, 8}).sameTopology(of(kernels, {2, 1, 8})));
-  EXPECT_FALSE(of(kernels, {1, 1, 8}).sameTopology(of(kernels + 1, 2)));
-  EXPECT_FALSE(of(kernels, 2).sameTopology(of(kernels + 1, {1, 1, 8})));
+  EXPECT_TRUE(of(kernels, 8, false).sameTopology(of(kernels + 1, 16, false)));
+  EXPECT_TRUE(of(kernels, 8, true).sameTopology(of(kernels, 16, true)));
+  EXPECT_FALSE(of(kernels, 8, true).sameTopology(of(kernels + 1, 8, false)));
+  EXPECT_FALSE(of(kernels, 8, false).sameTopology(of(kernels + 1, 8, true)));
 }
 
 TEST(Dependencies, FollowStreamsAndEvents) {

@@ -1,8 +1,9 @@
 #include "runtime/cuda/Selection.h"
 
+#include "runtime/cuda/Status.h"
 #include "runtime/support/Error.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 namespace sluice::runtime::cuda {
 namespace {
@@ -19,6 +20,17 @@ TEST(SelectCode, PrefersACubinOfTheGenerationToTheLatestPtx) {
   EXPECT_EQ(selectCode(plan, 89).image, plan.gpu_code[1]->cubin.data());
   EXPECT_EQ(selectCode(plan, 120).image, plan.gpu_code[0]->ptx.c_str());
   EXPECT_THROW(selectCode(plan, 75), Error);
+}
+
+TEST(SelectCode, AGpuWithNoCodeIsToldWhatToDo) {
+  using testing::HasSubstr, testing::ThrowsMessage;
+  Plan plan;
+  plan.gpu_code.emplace_back(std::make_unique<format::GpuCodeT>())->architecture = 90;
+  EXPECT_THAT([&] { selectCode(plan, 86); }, ThrowsMessage<Error>(HasSubstr("--target sm_86")));
+  EXPECT_THAT([&] { requireGpuSupport(plan, 75); },
+              ThrowsMessage<Error>(HasSubstr("sm_80 or later, got sm_75; run on the CPU")));
+  EXPECT_THAT([] { check(cudaErrorNoKernelImageForDevice, "cudaFuncGetAttributes"); },
+              ThrowsMessage<Error>(HasSubstr("CMAKE_CUDA_ARCHITECTURES")));
 }
 
 /// Variant 0 takes 4 elements at a time, and has the needs that a test gives it.
@@ -41,7 +53,7 @@ protected:
     launch.sizes = {1};
     launch.row_length = 1;
     Frame frame{.sizes = {rows, rowLength}, .buffers = {reinterpret_cast<void *>(address)}};
-    return selectVariant(kernel, launch, frame, /*sharedBytes=*/100'000);
+    return selectVariant(kernel, launch, frame, /*architecture=*/90, /*sharedBytes=*/100'000);
   }
 
   Choice select(int64_t rows, int64_t rowLength, uintptr_t address = 256) {
@@ -52,6 +64,13 @@ protected:
 
   format::KernelT kernel;
 };
+
+TEST_F(SelectVariant, SkipsTheVariantsOfOtherArchitectures) {
+  fast().architecture = 80;
+  EXPECT_EQ(shape(1024, 1).index, 1U);
+  fast().architecture = 90;
+  EXPECT_EQ(shape(1024, 1).index, 0U);
+}
 
 TEST_F(SelectVariant, FlatKernelsCoverTheRows) {
   EXPECT_EQ(select(1024, 1), (Choice{0, 256, 1, 1}));

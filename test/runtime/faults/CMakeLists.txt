@@ -1,7 +1,10 @@
 sluice_unit_test(sluice-faults-test
   SOURCES Faults.cpp FaultsTest.cpp
   LIBRARIES sluice-runtime-harness sluice-runtime-parts sluice-compiler)
-target_link_options(sluice-faults-test PRIVATE LINKER:--wrap=aligned_alloc,--wrap=free)
+set(start_thread _ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE)
+target_compile_definitions(sluice-faults-test PRIVATE SLUICE_START_THREAD="${start_thread}")
+target_link_options(sluice-faults-test PRIVATE
+  LINKER:--wrap=aligned_alloc,--wrap=free,--wrap=${start_thread})
 
 if(SLUICE_HAS_CUDA)
   add_custom_command(OUTPUT CudaCalls.inc CudaCalls.options
@@ -10,5 +13,5 @@ if(SLUICE_HAS_CUDA)
     DEPENDS sluice-cuda-backend cuda/ListCalls.cmake)
   target_sources(sluice-faults-test PRIVATE cuda/Interception.cpp CudaCalls.inc)
   target_link_options(sluice-faults-test PRIVATE
-    LINKER:--wrap=dlsym @${CMAKE_CURRENT_BINARY_DIR}/CudaCalls.options)
+    LINKER:--wrap=dlopen,--wrap=dlsym @${CMAKE_CURRENT_BINARY_DIR}/CudaCalls.options)
 endif()

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <new>
+#include <system_error>
 #include <unordered_set>
 #include <utility>
 
@@ -88,6 +89,17 @@ void __wrap_free(void *block) {
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+/// A member of `std::thread`. Sanitizers replace `pthread_create`, so this is where to step in.
+using StartThread = void(void *thread, void *state, void *unused);
+StartThread realStartThread asm("__real_" SLUICE_START_THREAD);
+StartThread startThread asm("__wrap_" SLUICE_START_THREAD);
+
+void startThread(void *thread, void *state, void *unused) {
+  if (strikes("thread"))
+    throw std::system_error(EAGAIN, std::generic_category());
+  realStartThread(thread, state, unused);
+}
 
 void *operator new(size_t bytes) {
   void *block = strikes("new") ? nullptr : std::malloc(bytes);

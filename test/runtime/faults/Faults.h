@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-/// Fails one of the runtime's allocations or CUDA calls, and counts what the runtime holds.
+/// Fails one of the runtime's allocations, new threads or CUDA calls, and counts what it holds.
 namespace sluice::test::faults {
 
 /// Lets that many pass, and fails the next one. A negative number fails none.
@@ -26,6 +26,9 @@ public:
 private:
   bool wasExposed;
 };
+
+/// Until this is called with null, `dlopen` finds no file whose name holds this word.
+void hideLibrary(const char *word);
 
 /// For interceptors: counts a call, and says whether it is to fail.
 bool strikes(const char *name);

@@ -1,4 +1,5 @@
 #include "test/runtime/faults/Faults.h"
+#include "test/runtime/FreshProcess.h"
 #include "test/runtime/compiled/Source.h"
 
 #if SLUICE_HAS_CUDA
@@ -54,7 +55,7 @@ func.func @f(%table: tensor<?xi64>, %ids: tensor<?xi64>) -> tensor<?xi64> {
   Compilation compilation = compile(source.append(ops) + "\n  return %result : tensor<?xi64>\n}",
                                     optionsForThisMachine());
   if (!compilation.output)
-    throw std::runtime_error(compilation.diagnostics);
+    throw std::runtime_error(compilation.log);
   return {reinterpret_cast<const char *>(compilation.output->data()), compilation.output->size()};
 }
 
@@ -73,6 +74,8 @@ sluice_status attempt(Function function, Arguments... arguments) {
   if (status == SLUICE_OK || status == SLUICE_CHECK_FAILED || wasSpent || faults::victim().empty())
     return status;
   EXPECT_STRNE(sluice_last_error(), "");
+  if (faults::victim() == "thread")
+    EXPECT_TRUE(failed(status, SLUICE_UNAVAILABLE, "cannot start a thread; raise the limit"));
   if (status == SLUICE_DEVICE_FAILURE)
     throw DeviceFailure();
   return call();
@@ -279,6 +282,28 @@ TEST_P(CaptureFaults, WithAMatmulAndAnFft) {
 }
 
 SLUICE_ON_TARGETS(CaptureFaults, Target::CudaGraphs);
+
+using MissingLibraries = Faults;
+
+TEST_P(MissingLibraries, SayWhatToInstallAndLeaveTheContextUsable) {
+  inFreshProcess([&] {
+    prepare(throughLibraries);
+    ExposedContext context = create();
+    use(context, 1, FewIds);
+    sluice_results *results;
+    for (auto [library, package] :
+         {std::pair("libcublasLt", "nvidia-cublas"), std::pair("libcufft", "nvidia-cufft")}) {
+      faults::hideLibrary(library);
+      EXPECT_TRUE(failed(sluice_context_run(context.get(), &results), SLUICE_UNAVAILABLE, library));
+      EXPECT_THAT(sluice_last_error(), testing::HasSubstr(package));
+    }
+    faults::hideLibrary(nullptr);
+    succeed(sluice_context_run(context.get(), &results));
+    expectEntries(results, FewIds);
+  });
+}
+
+SLUICE_ON_TARGETS(MissingLibraries, Target::CudaGraphs);
 #endif
 
 } // namespace

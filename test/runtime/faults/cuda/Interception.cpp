@@ -70,6 +70,7 @@ struct VendorFunction {
 };
 
 std::array<VendorFunction, 64> vendorFunctions;
+const char *hiddenLibrary = nullptr;
 
 template <size_t slot>
 int callVendor(SLUICE_WORDS) {
@@ -84,6 +85,8 @@ Function *standIn(size_t slot, std::index_sequence<slots...>) {
 
 } // namespace
 
+void hideLibrary(const char *word) { hiddenLibrary = word; }
+
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
 extern "C" {
 
@@ -91,6 +94,13 @@ extern "C" {
   Function __real_##name;                                                                          \
   int __wrap_##name(SLUICE_WORDS) { return intercept(#name, __real_##name, SLUICE_PASS_WORDS); }
 #include "test/runtime/faults/CudaCalls.inc"
+
+void *__real_dlopen(const char *file, int flags);
+
+void *__wrap_dlopen(const char *file, int flags) {
+  bool isHidden = file && hiddenLibrary && mentions(file, {hiddenLibrary});
+  return __real_dlopen(isHidden ? "libsluice-absent.so" : file, flags);
+}
 
 void *__real_dlsym(void *library, const char *symbol);
 
