@@ -13,7 +13,7 @@ from torch.fx import Graph, GraphModule, Node
 from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 
-from sluice._compile import compile
+from sluice._compile import check_names, compile
 from sluice._torch import attention, capture, decompositions
 from sluice._torch.calls import call_of
 from sluice._torch.layouts import memory_order
@@ -27,6 +27,7 @@ def compile_graph(
     module: GraphModule, inputs: Sequence[Any], *, options: Mapping[str, Any] | None = None
 ) -> Any:
     """`options` are those of `sluice.compile`."""
+    check_names(options or {})
     build = functools.partial(_build, options=options or {}, reported=set())
     attention.keep_layouts(module)
     if not _needs_autograd(module):

@@ -105,14 +105,21 @@ def _in_place(functional: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return lambda x, *args, **kwargs: x.copy_(functional(x, *args, **kwargs))
 
 
-def _into(functional: Callable[..., Any], names: Sequence[str]) -> Callable[..., Any]:
+def _into(
+    op: OpOverload, functional: Callable[..., Any], names: Sequence[str]
+) -> Callable[..., Any]:
+    def fits(target: Tensor, new: Tensor) -> bool:
+        # Other ops, such as `sum`, may compute in the dtype of their target.
+        only_casts = target.dtype == new.dtype or torch.Tag.pointwise in op.tags
+        return only_casts and bool(guard_or_true(sym_eq(target.shape, new.shape)))
+
     def compute(*args: Any, **kwargs: Any) -> Any:
         targets = [kwargs.pop(name) for name in names]
         if "dtype" in kwargs or not any(isinstance(x, Tensor | list) for x in args):
             return NotImplemented
         results = functional(*args, **kwargs)
         pairs = [*zip(targets, results if len(names) > 1 else [results], strict=True)]
-        if not all(guard_or_true(sym_eq(target.shape, new.shape)) for target, new in pairs):
+        if not all(itertools.starmap(fits, pairs)):
             return NotImplemented
         copied = tuple(target.copy_(new) for target, new in pairs)
         return copied if len(names) > 1 else copied[0]
@@ -190,7 +197,7 @@ def table() -> Table:
         name = op._opname if outs else re.sub(r"^__i(\w+)$|(\w+)_$", _plain, op._opname)
         functional: Any = getattr(aten, name, None)
         if functional in known and (outs or name != op._opname):
-            entries[op] = _into(functional, outs) if outs else _in_place(functional)
+            entries[op] = _into(op, functional, outs) if outs else _in_place(functional)
     return entries
 
 

@@ -11,6 +11,7 @@ from torch.export.graph_signature import ConstantArgument, InputKind, OutputKind
 from torch.fx import GraphModule, Node
 from torch.utils import _pytree as pytree
 
+from sluice._errors import TraceError
 from sluice._torch import attention, vision
 from sluice._torch.exporting import export
 from sluice._torch.guards import check_sizes
@@ -20,7 +21,6 @@ from sluice._torch.segments import Segment, partition
 from sluice._torch.signature import Signature
 from sluice._torch.translator import problem_with
 from sluice._torch.writer import Writer
-from sluice._tracing.trace import TraceError
 
 _MUTATIONS = (
     OutputKind.BUFFER_MUTATION,

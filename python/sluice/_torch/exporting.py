@@ -65,16 +65,18 @@ def _assignments_in_place(module: torch.nn.Module) -> Iterator[None]:
 
 def export(function: Any, examples: Sequence[Any] | None, dynamic_shapes: Any) -> ExportedProgram:
     if isinstance(function, ExportedProgram):
-        if dynamic_shapes is not None:
-            raise ArgumentError("an exported program has its own dynamic_shapes")
+        if examples is not None or dynamic_shapes is not None:
+            raise ArgumentError("an exported program has its own example_inputs and dynamic_shapes")
         return function
     if not isinstance(examples, tuple | list):
         got = type(examples).__name__
         raise ArgumentError(f"example_inputs must be a tuple of arguments, got {got}")
     module = function if isinstance(function, torch.nn.Module) else _Function(function)
-    trace = functools.partial(
-        torch.export.export, module, (*examples,), None, dynamic_shapes=dynamic_shapes
-    )
+    if isinstance(dynamic_shapes, torch.export.ShapesCollection):
+        dynamic_shapes = dynamic_shapes.dynamic_shapes(module, (*examples,))
+    # Export takes a tensor that it meets twice, as an argument or a weight, for one in every call.
+    distinct = pytree.tree_map_only(torch.Tensor, torch.Tensor.detach, (*examples,))
+    trace = functools.partial(torch.export.export, module, distinct, dynamic_shapes=dynamic_shapes)
     with torch.no_grad(), attention.without_fast_path(), _assignments_in_place(module):
         try:
             return trace(strict=True)

@@ -9,6 +9,7 @@ from torch._subclasses.fake_tensor import unset_fake_temporarily
 from torch.fx import GraphModule, Node
 from torch.utils import _pytree as pytree
 
+from sluice._errors import TraceError
 from sluice._native.builder import BuildError, Value
 from sluice._torch import scalars
 from sluice._torch.nodes import (
@@ -29,7 +30,7 @@ from sluice._torch.rules import Op, Rule, UnsupportedError, cast, rule_for, valu
 from sluice._tracing import control
 from sluice._tracing.cells import Cell, View
 from sluice._tracing.operands import DYNAMIC, sizes, value_of
-from sluice._tracing.trace import TraceError, current, graph
+from sluice._tracing.trace import current, graph
 from sluice._tracing.tracer import Tracer, weak
 
 DTYPES = {

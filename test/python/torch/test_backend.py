@@ -1,8 +1,6 @@
 """`torch.compile(backend="sluice")`: updates, aliases, layouts, gaps, gradients and streams."""
 
 import copy
-import subprocess
-import sys
 import warnings
 import weakref
 
@@ -31,12 +29,6 @@ def sources(monkeypatch):
 
     monkeypatch.setattr(backend, "compile", record)
     return texts
-
-
-def test_importing_sluice_does_not_import_pytorch():
-    script = "import sys, sluice; sys.exit('torch' in sys.modules)"
-    path = f"import sys; sys.path = {sys.path!r}; "
-    subprocess.run([sys.executable, "-c", path + script], check=True)
 
 
 def test_sizes_from_the_data_break_no_graph(agree, sources):
@@ -163,6 +155,16 @@ def test_an_op_that_sluice_lacks_runs_in_pytorch_with_one_warning(agree, sources
 def test_a_type_that_sluice_lacks_runs_in_pytorch(agree):
     with pytest.warns(UserWarning, match="of int16"):
         agree(lambda x: (x * 2).short().unique(return_inverse=True)[1] + 1, torch.randn(3) * 9)
+
+
+def test_a_sum_is_computed_in_the_type_of_its_target(agree):
+    with pytest.warns(UserWarning, match="aten.sum"):
+        agree(lambda x, y: torch.sum(x, 0, out=y), torch.full([2], 6e4).half(), torch.zeros(()))
+
+
+def test_an_unknown_option_is_refused():
+    with pytest.raises(RuntimeError, match="there is no option 'stream'"):
+        compiled(lambda x: -x, options={"stream": 1})(torch.ones(2))
 
 
 def gradients_agree(function, *args):

@@ -41,6 +41,18 @@ def test_nested_arguments_and_results(agree, device):
         step({"x": torch.ones(4)}, 2, True)
 
 
+def test_examples_that_are_one_tensor_stay_apart(agree, device):
+    bias = torch.ones(3, device=device)
+
+    def f(x, y):
+        return x - 2 * y + 4 * bias
+
+    shapes = torch.export.ShapesCollection()
+    shapes[bias] = {0: torch.export.Dim.AUTO}
+    step = sluice.from_torch(f, (bias, bias), dynamic_shapes=shapes)
+    agree(f, torch.randn(3), torch.randn(3), compiled=step)
+
+
 def test_weights_are_live_and_can_be_saved_either_way(device, tmp_path):
     model, ids = Counting().to(device), torch.tensor([4, 1, 4], device=device)
     step = sluice.from_torch(model, (ids,))
@@ -111,6 +123,8 @@ def test_a_functionalized_program_updates_only_its_rows(device):
     step(ids)
     assert exported.state_dict["seen"].tolist() == [0, 1, 0, 0, 2, 0]
     assert "graph.write" not in step.source
+    with pytest.raises(sluice.ArgumentError, match="has its own example_inputs"):
+        sluice.from_torch(exported, (ids,))
 
 
 def test_a_branch_updates_only_its_rows(agree, device):

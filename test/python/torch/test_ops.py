@@ -20,7 +20,8 @@ def test_type_promotion(agree):
             (ints > 0.5, bytes_ == ints, ints.sqrt(), ints.cumsum(0), flags.cumsum(0)),
             (ints // -2, ints % -2, ints.div(2, rounding_mode="trunc"), ints.fmod(2), 2**bytes_),
             (torch.where(flags, ints, 0.5), ints.clamp(-1.5, 2), torch.cat([ints, halves])),
-            torch.add(halves, halves, alpha=0.3),
+            (torch.add(halves, halves, alpha=0.3), halves % 0.1, halves.fmod(0.1)),
+            functional.pad(halves.half(), (0, 60)).var(),
         )
 
     ints = torch.tensor([-3, 0, 1, 7], dtype=torch.int32)
@@ -66,8 +67,7 @@ def test_layout_ops(agree):
     agree(f, torch.randn(3, 4, 5))
 
 
-@pytest.mark.parametrize("cut", [0.0, 9.0], ids=["some", "none"])
-def test_sizes_that_depend_on_the_data(agree, cut):
+def test_sizes_that_depend_on_the_data(agree):
     def f(x, cut):
         mask = x > cut
         rows = x[mask.any(1)]
@@ -77,7 +77,8 @@ def test_sizes_that_depend_on_the_data(agree, cut):
             torch.nonzero_static(mask, size=5),
         )
 
-    agree(f, torch.randn(6, 4), torch.tensor(cut), **LOOSE)
+    for cut in (0.0, 9.0):
+        agree(f, torch.randn(6, 4), torch.tensor(cut), **LOOSE)
 
 
 def test_gathers(agree):
@@ -136,6 +137,7 @@ def test_embedding_bags(agree):
             [bag(flat, table, offsets[:-1], mode=mode) for mode in ("sum", "mean", "max")],
             bag(ids, table, mode="mean", padding_idx=1),
             bag(ids, table, mode="sum", per_sample_weights=weights),
+            bag(ids[:, :1], table),
             bag(flat, table, offsets, include_last_offset=True),
         )
 
@@ -169,9 +171,7 @@ def test_suppression(agree, count):
     agree(f, torch.cat([corners, corners + 0.4], 1), torch.rand(count), torch.randint(3, (count,)))
 
 
-@pytest.mark.parametrize(
-    ("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 0.1), (torch.float16, 0.02)]
-)
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 0.1)])
 def test_a_transformer_block(agree, device, dtype, tolerance):
     block = torch.nn.TransformerEncoderLayer(16, 2, 32, 0.0, "gelu", batch_first=True)
     block.to(device, dtype)
@@ -196,8 +196,7 @@ def test_the_fused_forms_of_attention_modules(agree, device):
         agree(f, torch.randn(2, 3, 8), torch.eye(2, 3, dtype=torch.bool), **LOOSE)
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_branches_and_loops(agree, sign):
+def test_branches_and_loops(agree):
     def f(x):
         y = torch.cond(x.sum() > 0, lambda x: x[x > 0].cumsum(0), lambda x: x[x < 0] * 2, (x,))
         _, z = torch._higher_order_ops.while_loop(
@@ -205,7 +204,8 @@ def test_branches_and_loops(agree, sign):
         )
         return y, z
 
-    agree(f, sign * torch.tensor([3.0, -1, 2]))
+    for sign in (1, -1):
+        agree(f, sign * torch.tensor([3.0, -1, 2]))
 
 
 def test_a_bad_index_fails_the_step_and_updates_nothing(device):

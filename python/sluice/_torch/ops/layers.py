@@ -66,7 +66,8 @@ def _bag_length(op: Op) -> int | torch.SymInt | None:
         return None
     if offsets in written_roots(offsets.graph.nodes):
         return None
-    start, stop, step = torch.fx.map_arg(offsets.args, fake)
+    # A step of 1 is left out.
+    start, stop, step = (*torch.fx.map_arg(offsets.args, fake), 1)[:3]
     covers = start == 0 and statically_known_true(stop == op.example(1).numel())
     return step if covers and statically_known_true(stop % step == 0) else None
 

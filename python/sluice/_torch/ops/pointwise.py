@@ -25,7 +25,7 @@ _UNARY_OF_OWN_TYPE = {
     "abs": "absolute",
 }
 _BINARY = {
-    **{name: name for name in ("remainder", "fmod", "maximum", "minimum", "fmax", "fmin")},
+    **{name: name for name in ("maximum", "minimum", "fmax", "fmin")},
     **{name: name for name in ("hypot", "copysign", "floor_divide", "logaddexp")},
     **{name: name for name in ("bitwise_and", "bitwise_or", "bitwise_xor")},
     "mul": "multiply",
@@ -73,6 +73,13 @@ def _add_binary(name: str, own: str) -> None:
         return graph().binary(own, *_promoted(op.dtype, x, y))
 
 
+def _add_remainder(name: str) -> None:
+    @rule(name, f"prims::{name}")
+    def remainder(op: Op, x: Operand, y: Operand) -> Value:
+        # Here PyTorch does round a number to 16 bits.
+        return graph().binary(name, cast(x, op.dtype), cast(y, op.dtype))
+
+
 def _add_comparison(name: str, own: str) -> None:
     @rule(name, f"prims::{name}")
     def compare(op: Op, x: Operand, y: Operand) -> Value:
@@ -90,6 +97,8 @@ for _name, _own in (_UNARY | _UNARY_OF_OWN_TYPE).items():
     _add_unary(_name, _own, _name in _UNARY)
 for _name, _own in _BINARY.items():
     _add_binary(_name, _own)
+for _name in ("remainder", "fmod"):
+    _add_remainder(_name)
 for _name, _own in _COMPARISONS.items():
     _add_comparison(_name, _own)
 for _name in ("logical_and", "logical_or", "logical_xor", "complex"):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from sluice._native.builder import Value
-from sluice._torch.rules import Op, cast, ranked, rule
+from sluice._torch.rules import Op, cast, ranked, rule, widened
 from sluice._tracing.functions.reductions import var
 from sluice._tracing.operands import value_of
 from sluice._tracing.trace import graph
@@ -55,7 +55,7 @@ def variance(op: Op, x: Value, axes: _Axes, correction: float | None = None) -> 
     correction = op.options.get("correction", correction)
     options = {"ddof": 1 if correction is None else correction}
     keeps = op.options.get("keepdim", False)
-    return value_of(var(wrap(x), _axes(x, axes), keepdims=keeps, **options))
+    return value_of(var(wrap(cast(x, widened(x.dtype))), _axes(x, axes), keepdims=keeps, **options))
 
 
 @rule("cumsum")
