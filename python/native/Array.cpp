@@ -62,27 +62,46 @@ nb::tuple Array::deviceCounts() const {
 void Array::wait() {
   if (origin)
     origin->wait();
-  std::shared_ptr call = updater;
+  std::shared_ptr call = updater();
+  if (!call)
+    return;
+  auto forget = [&] {
+    if (updater() == call && !call->isCaptured)
+      update.reset();
+  };
   try {
-    if (call)
-      call->wait();
+    call->wait();
   } catch (...) {
     // A state is still good after a step that failed, so that failure is raised only once.
-    if (updater == call && !call->isCaptured)
-      updater.reset();
+    forget();
     throw;
   }
+  forget();
 }
 
 void Array::lend(const HeldStream &stream) const {
-  for (const std::shared_ptr<Call> &call : {origin, updater})
+  for (const std::shared_ptr<Call> &call : {origin, updater()})
     if (call)
       call->lend(stream);
 }
 
 const Call *Array::pendingWriter() const {
-  const Call *writer = updater ? updater.get() : origin.get();
+  const Call *writer = update && update->call ? update->call.get() : origin.get();
   return writer && !writer->isFinished() ? writer : nullptr;
+}
+
+cuda::Handle Array::nameStream() {
+  const Call *writer = pendingWriter();
+  if (!writer)
+    return cuda::noStream;
+  // A replay may run on any stream, and the per-thread handle names another one in each thread.
+  bool isReplayed = writer->isCaptured && !writer->isCapturing();
+  if (isReplayed || (!writer->isCaptured && writer->stream.handle == cuda::perThreadStream)) {
+    lend({cuda::legacyStream, {}});
+    return cuda::legacyStream;
+  }
+  hold(namedStreams, writer->stream);
+  return writer->stream.handle;
 }
 
 } // namespace sluice::python

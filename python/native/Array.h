@@ -30,13 +30,16 @@ public:
   void lend(const HeldStream &stream) const;
   /// The call that may still be writing it, or null.
   const Call *pendingWriter() const;
-  void setUpdater(std::shared_ptr<Call> call) { updater = std::move(call); }
+  /// A stream that any thread can follow for the contents, or none if they are ready.
+  cuda::Handle nameStream();
+  void setUpdate(std::shared_ptr<Update> latest) { update = std::move(latest); }
 
 private:
   Array(std::shared_ptr<Call> call, const Tensor &tensor)
       : capacity(tensor), origin(std::move(call)) {}
 
   static Array ofCount(const std::shared_ptr<Call> &call, const int64_t *count);
+  std::shared_ptr<Call> updater() const { return update ? update->call : nullptr; }
 
   Tensor capacity;
   std::shared_ptr<void> memory;
@@ -44,8 +47,10 @@ private:
   size_t index = 0;
   Part part = Part::Values;
   std::array<const int64_t *, Tensor::maxRank> counts{};
-  /// The latest call to take it as a state and not wait.
-  std::shared_ptr<Call> updater;
+  /// By the latest call to take it as a state and not wait.
+  std::shared_ptr<Update> update;
+  /// A consumer may use a named stream for as long as it has the array.
+  std::vector<nb::object> namedStreams;
 };
 
 } // namespace sluice::python

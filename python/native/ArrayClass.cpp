@@ -77,7 +77,7 @@ nb::object toTorch(Self self, cuda::Handle stream) {
     throw nb::import_error("this PyTorch is too old: Sluice needs 2.11 or later");
   Tensor tensor = self.p->live();
   if (isOnGpu(*self.p)) {
-    self.p->lend({stream ? stream : cuda::legacyStream, {}});
+    self.p->lend({orLegacy(stream), {}});
   } else {
     self.p->wait();
     tensor.device = cpu;
@@ -89,9 +89,8 @@ nb::object cudaInterface(Array &array) {
   if (!isOnGpu(array))
     throw nb::attribute_error("only an array on a GPU has __cuda_array_interface__");
   Tensor tensor = array.live();
-  const Call *writer = array.pendingWriter();
-  nb::object stream = writer ? nb::cast(writer->stream.handle) : nb::none();
-  return helper("cuda_interface")(addressOf(tensor), shapeOf(tensor), dtypeOf(tensor), stream);
+  return helper("cuda_interface")(addressOf(tensor), shapeOf(tensor), dtypeOf(tensor),
+                                  array.nameStream());
 }
 
 nb::str represent(const Array &array) {
@@ -137,7 +136,6 @@ void defineArray(nb::module_ &module) {
     type.def(
         name, [name](Self self, nb::handle other) { return toNumpy(self).attr(name)(other); },
         nb::arg().none());
-  type.attr("__module__") = "sluice";
 
   module.def("to_torch", toTorch);
   module.def(

@@ -135,7 +135,7 @@ void addDenseOps(Ops ops) {
   });
   ops.add("matmul", &Graph::matmul);
   ops.add("fft", [](Graph &g, Name op, In x, const Axes &axes, Name norm, Maybe n) {
-    return g.fft(named<Transform>(op), x, {.axes = axes, .norm = named<FftNorm>(norm), .n = n});
+    return g.fft(named<FftKind>(op), x, {.axes = axes, .norm = named<FftNorm>(norm), .n = n});
   });
 }
 
@@ -281,7 +281,7 @@ void addRandomOps(Ops ops) {
   ops.add("bernoulli",
           [](Graph &g, In generator, In parameter, MaybeShape shape, Name dtype, bool isLogit) {
             return g.bernoulli(generator, parameter,
-                               {.shape = shape, .dtype = named<DType>(dtype), .isLogit = isLogit});
+                               {.shape = shape, .dtype = named<DType>(dtype), .logit = isLogit});
           });
   ops.add(
       "normal", [](Graph &g, In generator, Maybe loc, Maybe scale, MaybeShape shape, Name dtype) {

@@ -13,6 +13,12 @@ DLTensor &partOf(sluice_value &value, Part part) {
   return part == Part::Indices ? value.indices : value.offsets;
 }
 
+void hold(std::vector<nb::object> &owners, const HeldStream &stream) {
+  auto isOwner = [&](nb::handle known) { return known.is(stream.owner); };
+  if (stream.owner && std::ranges::none_of(owners, isOwner))
+    owners.push_back(stream.owner);
+}
+
 Call::~Call() { sluice_results_release(results); }
 
 template <typename Function>
@@ -21,6 +27,10 @@ auto Call::locked(const Function &function) {
     std::scoped_lock lock(mutex);
     return function();
   });
+}
+
+bool Call::isCapturing() const {
+  return isCaptured && cuda::Stream{device.device_id, stream.handle}.isCapturing();
 }
 
 void Call::wait() {
@@ -46,9 +56,7 @@ Tensor Call::get(size_t index, Part part) {
 }
 
 void Call::lend(const HeldStream &borrower) {
-  auto isOwner = [&](nb::handle known) { return known.is(borrower.owner); };
-  if (borrower.owner && std::ranges::none_of(borrowers, isOwner))
-    borrowers.push_back(borrower.owner);
+  hold(borrowers, borrower);
   auto *handle = reinterpret_cast<void *>(borrower.handle);
   check(locked([&] { return sluice_results_lend(results, handle); }));
 }

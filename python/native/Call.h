@@ -10,6 +10,11 @@
 
 namespace sluice::python {
 
+/// Handle 0 could mean either default stream, so it goes no further than the edge.
+constexpr cuda::Handle orLegacy(cuda::Handle handle) {
+  return handle ? handle : cuda::legacyStream;
+}
+
 /// A stream, and the Python object that keeps it from being destroyed, if there is one.
 struct HeldStream {
   cuda::Handle handle = cuda::noStream;
@@ -27,6 +32,8 @@ public:
   ~Call();
 
   bool isFinished() const { return hasSucceeded && !isCaptured; }
+  /// Whether the capture that it is part of is still going on.
+  bool isCapturing() const;
   /// Raises the call's failure.
   void wait();
   sluice_pending peek(size_t index);
@@ -49,6 +56,15 @@ private:
   bool hasSucceeded;
   std::vector<nb::object> borrowers;
 };
+
+/// How states refer to the call that updates them. That call holds the memory of its results, so
+/// its context lets go of it once it has finished.
+struct Update {
+  std::shared_ptr<Call> call;
+};
+
+/// Adds a stream's owner, if it has one and that is new.
+void hold(std::vector<nb::object> &owners, const HeldStream &stream);
 
 DLTensor &partOf(sluice_value &value, Part part);
 

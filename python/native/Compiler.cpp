@@ -14,7 +14,7 @@ using namespace nb::literals;
 nb::tuple toTuple(const Compilation &compilation) {
   auto toBytes = [](const std::string &bytes) { return nb::bytes(bytes.data(), bytes.size()); };
   return nb::make_tuple(compilation.output ? toBytes(*compilation.output) : nb::object(nb::none()),
-                        toBytes(compilation.diagnostics));
+                        toBytes(compilation.log));
 }
 
 nb::tuple compileWith(CompileCache &cache, const nb::bytes &source, const nb::bytes &name,

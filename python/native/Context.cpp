@@ -57,6 +57,8 @@ Context::Context(const sluice_program *program, DLDevice device, const ContextSe
   sluice_context *created = nullptr;
   check(withoutGil([&] { return sluice_context_create(program, &options, &created); }));
   handle.reset(created);
+  if (device != cpu)
+    withoutGil([&] { cuda::loadKernels(device.device_id); });
   for (size_t index = 0; const char *name = sluice_program_callback_name(program, index); ++index)
     if (std::ranges::count(settings.callbacks, name) > 0) {
       callbacks.push_back({this, name});
@@ -132,6 +134,12 @@ void Context::noteRunning() {
     keep(std::make_shared<decltype(inherited)>(std::exchange(inherited, {})));
 }
 
+void Context::watch(const std::shared_ptr<Update> &update) {
+  if (updates.size() == updates.capacity())
+    std::erase_if(updates, [](const std::weak_ptr<Update> &known) { return known.expired(); });
+  updates.push_back(update);
+}
+
 void Context::raiseEarlierFailure(bool waits) {
   if (device == cpu)
     return;
@@ -143,6 +151,9 @@ void Context::raiseEarlierFailure(bool waits) {
     // This makes the runtime let go of the finished calls' arguments.
     keep(nullptr);
     auto finished = std::exchange(inherited, {});
+    for (const std::weak_ptr<Update> &known : std::exchange(updates, {}))
+      if (std::shared_ptr update = known.lock())
+        update->call.reset();
     mayBeRunning = false;
     thread.reset();
   }

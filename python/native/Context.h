@@ -30,6 +30,8 @@ public:
   void keep(std::shared_ptr<void> owner);
   /// The latest call, which was not captured, may still be running.
   void noteRunning();
+  /// Empties it once the calls so far are known to have finished.
+  void watch(const std::shared_ptr<Update> &update);
   /// Raises the failure of an earlier call that did not wait, unless that was raised before.
   void raiseEarlierFailure(bool waits);
 
@@ -53,6 +55,7 @@ private:
   std::exception_ptr callbackFailure;
   /// What the calls so far may use, but nobody else keeps any more.
   std::vector<std::shared_ptr<const void>> inherited;
+  std::vector<std::weak_ptr<Update>> updates;
   bool isBusy = false;
   bool mayBeRunning = false;
   /// The thread whose calls may be running. It comes back here, which keeps its calls in order.

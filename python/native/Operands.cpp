@@ -99,7 +99,7 @@ HeldStream readStream(nb::handle stream) {
   cuda::Handle handle = 0;
   if (!nb::try_cast(number, handle))
     refuse("a stream's handle must be an address, got " + std::string(nb::repr(number).c_str()));
-  return {handle ? handle : cuda::legacyStream, isHandle ? nb::object() : nb::borrow(stream)};
+  return {orLegacy(handle), isHandle ? nb::object() : nb::borrow(stream)};
 }
 
 } // namespace sluice::python

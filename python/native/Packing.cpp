@@ -68,7 +68,7 @@ Array copyTo(nb::handle value, DLDevice device) {
   bool isOnGpu = home.device_type == kDLCUDA;
   if (!isOnGpu && home != cpu && home.device_type != kDLCUDAHost)
     refuse("must be on the CPU or on a CUDA GPU, got " + nameOf(home));
-  HeldStream held{loan.producer ? loan.producer : cuda::legacyStream, {}};
+  HeldStream held{orLegacy(loan.producer), {}};
   cuda::Stream stream = isOnGpu ? cuda::Stream{home.device_id, held.handle} : cuda::Stream{};
   if (isOnGpu && stream.isCapturing())
     refuse("an array cannot be read while its stream is being captured");

@@ -94,8 +94,7 @@ nb::tuple signatureOf(const Executable &executable) {
 
 void defineProgram(nb::module_ &module) {
   nb::class_<BoundCall>(module, "BoundCall", "A program and its arguments, ready to be called.")
-      .def("__call__", &BoundCall::run, "stream"_a.none() = nb::none())
-      .attr("__module__") = "sluice";
+      .def("__call__", &BoundCall::run, "stream"_a.none() = nb::none());
 
   nb::class_<Executable>(module, "Executable")
       .def(nb::init<const nb::bytes &, bool, std::vector<std::string>, uint64_t>())

@@ -21,13 +21,18 @@ Traits traitsOf(nb::handle value) {
   nb::handle type = value.type();
   if (auto known = byType.find(type.ptr()); known != byType.end())
     return known->second;
-  Traits traits{type.is(nb::type<Array>()), type.is(helper("np").attr("ndarray")),
-                nb::cast<bool>(helper("is_torch")(value)), dlpack::findExchange(type)};
+  bool isTorch = nb::cast<bool>(helper("is_torch")(value));
+  // An exchange cannot say that an array is read-only, which a tensor of PyTorch's never is.
+  Traits traits{type.is(nb::type<Array>()), type.is(helper("np").attr("ndarray")), isTorch,
+                isTorch ? dlpack::findExchange(type) : nullptr};
   // The reference keeps another type from getting this address.
   return byType[type.inc_ref().ptr()] = traits;
 }
 
-cuda::Handle orLegacy(cuda::Handle handle) { return handle ? handle : cuda::legacyStream; }
+/// The per-thread handle names another stream in each thread.
+bool isSameStream(cuda::Handle first, cuda::Handle second) {
+  return first == second && first != cuda::perThreadStream;
+}
 
 bool isGradEnabled() {
   static PyObject *function = nullptr;
@@ -88,7 +93,7 @@ Source::Source(nb::handle value) : object(nb::borrow(value)) {
 
 bool Source::isDirect(nb::handle value) {
   Traits traits = traitsOf(value);
-  if (!traits.isTorch || !traits.exchange)
+  if (!traits.exchange)
     return traits.isOwn || traits.isNumpy;
   static nb::handle layout = intern("layout");
   static PyObject *strided = nullptr;
@@ -112,26 +117,25 @@ Source Source::ofScalar(nb::handle value, DLDataType dtype) {
 
 void Source::readInterface(nb::handle layout) {
   Tensor &tensor = known.tensor;
-  tensor.data = reinterpret_cast<std::byte *>(nb::cast<uintptr_t>(layout[0]));
-  tensor.dtype = {nb::cast<uint8_t>(layout[1]), nb::cast<uint8_t>(layout[2]), 1};
-  nb::object shape = layout[3], strides = layout[4], stream = layout[8];
+  tensor.data = reinterpret_cast<std::byte *>(nb::cast<uintptr_t>(layout.attr("address")));
+  tensor.dtype = {nb::cast<uint8_t>(layout.attr("code")), nb::cast<uint8_t>(layout.attr("bits")),
+                  1};
+  nb::object shape = layout.attr("shape"), strides = layout.attr("strides");
   tensor.setRank(static_cast<int64_t>(nb::len(shape)));
   for (int axis = 0; axis < tensor.rank; ++axis)
     tensor.shape[axis] = nb::cast<int64_t>(shape[axis]);
   tensor.packStrides();
   for (int axis = 0; !strides.is_none() && axis < tensor.rank; ++axis)
     tensor.strides[axis] = nb::cast<int64_t>(strides[axis]);
-  tensor.isReadOnly = nb::cast<bool>(layout[5]);
-  tensor.isSwapped = nb::cast<bool>(layout[6]);
-  if (!nb::cast<bool>(layout[7]))
+  tensor.isReadOnly = nb::cast<bool>(layout.attr("is_read_only"));
+  tensor.isSwapped = nb::cast<bool>(layout.attr("is_swapped"));
+  nb::object finder = layout.attr("find_stream");
+  if (finder.is_none())
     return;
   tensor.device =
       tensor.data ? cuda::locate(tensor.data) : DLDevice{kDLCUDA, cuda::currentDevice()};
   known.joinsBack = true;
-  if (PyCallable_Check(stream.ptr()))
-    currentStream = stream;
-  else if (!stream.is_none())
-    known.producer = nb::cast<cuda::Handle>(stream);
+  findStream = finder;
 }
 
 Source &&Source::withFlags(bool mayBeComplex) && {
@@ -166,15 +170,14 @@ void Source::locate(Loan &loan) const {
   } else if (kind == Kind::Own) {
     loan.tensor = array()->atCapacity();
     // A call that takes a captured result joins the capture.
-    if (const Call *writer = array()->pendingWriter(); writer && writer->isCaptured)
-      if (cuda::Stream{writer->device.device_id, writer->stream.handle}.isCapturing())
-        loan.producer = writer->stream.handle;
+    if (const Call *writer = array()->pendingWriter(); writer && writer->isCapturing())
+      loan.producer = writer->stream.handle;
   } else {
     loan = known;
     if (kind == Kind::Number)
       loan.tensor.data = const_cast<std::byte *>(number.data());
-    if (currentStream)
-      loan.producer = orLegacy(nb::cast<cuda::Handle>(currentStream().attr("ptr")));
+    if (findStream)
+      loan.producer = nb::cast<cuda::Handle>(findStream());
   }
 }
 
@@ -184,7 +187,7 @@ void Source::borrow(Loan &loan, const Reader &reader) const {
     if (reader.blocks)
       array()->wait();
     else if (writer && reader.stream && !reader.isCaptured &&
-             (writer->isCaptured || writer->stream.handle != reader.stream->handle))
+             (writer->isCaptured || !isSameStream(writer->stream.handle, reader.stream->handle)))
       array()->lend(*reader.stream);
     loan.tensor = array()->live();
   } else if (kind == Kind::Capsule) {
@@ -194,6 +197,10 @@ void Source::borrow(Loan &loan, const Reader &reader) const {
       stream = reader.stream && !reader.isCaptured ? nb::cast(reader.stream->handle) : nb::cast(-1);
     loan.owner = dlpack::take(helper("export")(object, stream), loan.tensor);
     loan.tensor.isReadOnly |= known.tensor.isReadOnly;
+  } else if (loan.producer && loan.tensor.device.device_type != kDLCUDA && reader.stream &&
+             reader.blocks && !reader.isCaptured) {
+    // The host may read pinned memory itself, and follows no stream.
+    withoutGil([&] { cuda::Stream{cuda::currentDevice(), loan.producer}.synchronize(); });
   }
   loan.tensor.isConjugated = known.tensor.isConjugated;
   loan.tensor.isNegated = known.tensor.isNegated;

@@ -39,7 +39,7 @@ public:
   Source &&withFlags(bool mayBeComplex) &&;
   /// Finds at least the device and the producer's stream. Neither waits nor orders anything.
   void locate(Loan &loan) const;
-  /// Completes a located loan. Waiting for `loan.producer` is left to the reader.
+  /// Completes a located loan. A stream that reads it must follow `loan.producer` by itself.
   void borrow(Loan &loan, const Reader &reader) const;
 
   /// Null unless it is a `sluice.Array`.
@@ -57,8 +57,8 @@ private:
   const dlpack::Exchange *exchange = nullptr;
   /// As much as is known before a call.
   Loan known;
-  /// Gives the producer's stream at the time of a call.
-  nb::object currentStream;
+  /// Gives the producer's stream at the time of a call, or 0 if the contents are ready.
+  nb::object findStream;
   cuda::Element number{};
 };
 

@@ -77,8 +77,7 @@ private:
     for (const Loan &loan : loans)
       if (held.handle == cuda::noStream && loan.tensor.device == device)
         held.handle = loan.producer;
-    if (held.handle == cuda::noStream)
-      held.handle = cuda::legacyStream;
+    held.handle = orLegacy(held.handle);
     stream = {device.device_id, held.handle};
     isCaptured = stream.isCapturing();
 
@@ -207,9 +206,15 @@ private:
   }
 
   void leaveRunning(Context &context, const std::shared_ptr<Call> &call) {
+    std::shared_ptr<Update> update;
     for (const Operand &operand : operands)
-      if (Array *array = operand.source.array(); array && operand.declared->is_state)
-        array->setUpdater(call);
+      if (Array *array = operand.source.array(); array && operand.declared->is_state) {
+        if (!update)
+          update = std::make_shared<Update>(Update{call});
+        array->setUpdate(update);
+      }
+    if (update && !isCaptured)
+      context.watch(update);
     if (!isCaptured)
       context.noteRunning();
     if (isCaptured || !operands.isKeptByCaller || !borrowed.memory.empty())

@@ -44,6 +44,7 @@ _CODES: dict[DType, tuple[int, int]] = {
 } | {np.dtype(ml_dtypes.bfloat16): (4, 16)}
 _DTYPES = {code: dtype for dtype, code in _CODES.items()}
 _DLPACK_MANAGED = 13
+_LEGACY_STREAM, _PER_THREAD_STREAM = 1, 2
 
 
 def _is(value: object, module: str, name: str) -> bool:
@@ -72,25 +73,35 @@ class Layout(NamedTuple):
     is_read_only: bool
     is_swapped: bool
     is_on_gpu: bool
-    stream: int | Callable[[], object] | None
+    # For CUDA's interface. It gives the stream that the contents follow at the moment, or 0.
+    find_stream: Callable[[], int] | None
+
+
+def _stream_named_by(value: Any) -> int:
+    if (stream := value.__cuda_array_interface__.get("stream")) == 0:
+        raise ArgumentError("its __cuda_array_interface__ names stream 0, which is forbidden")
+    return stream or 0
+
+
+def _stream_of_cupy() -> int:
+    return sys.modules["cupy"].cuda.get_current_stream().ptr or _LEGACY_STREAM
 
 
 def read_interface(value: Any) -> Layout | None:
     """NumPy's and CUDA's array interfaces, which can say more than DLPack. None means DLPack."""
     is_cupy = _is(value, "cupy", "ndarray")
     if isinstance(value, np.ndarray):
-        interface, dtype = value.__array_interface__, value.dtype
+        interface, dtype, find_stream = value.__array_interface__, value.dtype, None
     elif is_cupy or not hasattr(value, "__dlpack__"):
         interface = getattr(value, "__cuda_array_interface__", {})
         if not interface:
             return None
         dtype = value.dtype if is_cupy else np.dtype(interface["typestr"])
+        find_stream = _stream_of_cupy if is_cupy else lambda: _stream_named_by(value)
     else:
         return None
     if interface.get("mask") is not None or _is(value, "numpy.ma", "MaskedArray"):
         raise ArgumentError("must not have a mask")
-    if (stream := interface.get("stream")) == 0:
-        raise ArgumentError("its __cuda_array_interface__ names stream 0, which is forbidden")
     if not (code := _CODES.get(dtype if dtype.isnative else dtype.newbyteorder())):
         raise ArgumentError(f"has elements that Sluice lacks: {dtype}")
     address, is_read_only = interface["data"]
@@ -101,8 +112,8 @@ def read_interface(value: Any) -> Layout | None:
         interface.get("strides"),
         bool(is_read_only),
         not dtype.isnative,
-        not isinstance(value, np.ndarray),
-        sys.modules["cupy"].cuda.get_current_stream if is_cupy else stream,
+        find_stream is not None,
+        find_stream,
     )
 
 
@@ -119,9 +130,15 @@ def export(value: Any, stream: int | None) -> object:
         # JAX takes -1 for a handle. With None it waits until the array is ready.
         stream = None
     try:
-        return value.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:
-        return value.__dlpack__(stream=stream)
+        try:
+            return value.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:
+            return value.__dlpack__(stream=stream)
+    except BufferError:
+        if stream != _PER_THREAD_STREAM:
+            raise
+    # PyTorch refuses the per-thread stream, which follows the legacy one by itself.
+    return export(value, _LEGACY_STREAM)
 
 
 def number_as_array(value: Any, code: int, bits: int) -> object:
@@ -146,9 +163,9 @@ def _interface(address: int, shape: Shape, dtype: DType) -> dict[str, object]:
     return {"version": 3, "data": (address, False), "shape": shape, "typestr": dtype.str}
 
 
-def cuda_interface(address: int, shape: Shape, dtype: DType, stream: int | None) -> object:
+def cuda_interface(address: int, shape: Shape, dtype: DType, stream: int) -> object:
     address = 0 if 0 in shape else address
-    return _interface(address, shape, dtype) | {"strides": None, "stream": stream}
+    return _interface(address, shape, dtype) | {"strides": None, "stream": stream or None}
 
 
 def view(address: int, shape: Shape, dtype: DType, owner: object = None) -> np.ndarray[Any, Any]:
@@ -225,7 +242,7 @@ def describe(value: Any) -> tuple[str, str, tuple[int | None, ...], str] | None:
 
 
 def signature_of(value: object) -> str | None:
-    """Empty for a dense array, and None for what is no argument at all."""
+    """Empty for a dense array, and None for what a traced function cannot take."""
     if isinstance(value, np.generic):
         return f"scalar {value.dtype.num}"
     for kind in (int, float, complex):
@@ -235,7 +252,7 @@ def signature_of(value: object) -> str | None:
         storage, dtype, shape, device = described
         return f"{storage} {dtype} {device} {[size == 1 for size in shape]}"
     is_array = hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
-    return "" if is_array else None
+    return "" if is_array and not isinstance(value, np.matrix) else None
 
 
 # Streams

@@ -106,6 +106,18 @@ def test_a_captured_call_runs_only_when_replayed():
     assert s.item() == 105
 
 
+def test_an_interface_names_a_stream_that_follows_the_replay(side, stall):
+    x = torch.zeros(1, device="cuda")
+    graph, y = capture(sluice.compile(DOUBLE), x)
+    list(replays(graph, x, [[1]]))
+    with torch.cuda.stream(side):
+        stall()
+        x.fill_(3)
+        graph.replay()
+    assert y.__cuda_array_interface__["stream"] == 1
+    assert torch.as_tensor(y, device="cuda").item() == 6
+
+
 def test_a_mask():
     x = torch.zeros(3, device="cuda")
     graph, mean = capture(lambda: torch.from_dlpack(sluice.compile(MEAN_OF_POSITIVE)(x)) + 0)

@@ -13,11 +13,14 @@ import sluice
 from support.checks import assert_close
 from support.commands import PULL
 from support.producers import Producer
-from support.small_programs import ADVANCE, DOUBLE, FFT, LATE_SUM, LOOK_UP, SELECT
+from support.small_programs import ADVANCE, DOUBLE, FFT, LATE_SUM, LOOK_UP, SELECT, swap
 from support.stall import LENGTH
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.usefixtures("gpu")
+
+
+PER_THREAD = 2
 
 
 def on_gpu(*values):
@@ -32,6 +35,11 @@ def warmed(source, *arguments, stream=0):
     program(*arguments, stream=stream)
     program.wait()
     return program
+
+
+class OwnedStream:
+    def __init__(self):
+        self.cuda_stream = torch.cuda.Stream().cuda_stream
 
 
 def interface_of(tensor, stream):
@@ -67,6 +75,72 @@ def test_the_stream_that_an_interface_names_follows_in_turn(side, stall):
     advance(interface_of(s, named), 1, 5, stream=side)
     with torch.cuda.stream(named):
         assert s.item() == 5
+
+
+def test_a_bound_call_asks_an_interface_for_its_stream_each_time(side, stall):
+    x = on_gpu(0.0)
+    argument = interface_of(x, torch.cuda.Stream())
+    call = warmed(DOUBLE, x).bind(argument)
+    argument.__cuda_array_interface__["stream"] = side.cuda_stream
+    x.fill_(0).item()
+    with torch.cuda.stream(side):
+        stall()
+        x.fill_(3)
+    assert call().item() == 6
+    argument.__cuda_array_interface__["stream"] = 0
+    with pytest.raises(sluice.ArgumentError, match=r"'x': .* names stream 0"):
+        call()
+
+
+@pytest.mark.parametrize("copies", [False, True])
+def test_the_host_follows_the_stream_of_an_interface_to_pinned_memory(side, stall, copies):
+    read = (lambda x: sluice.to_device(x, "cpu")) if copies else sluice.compile(DOUBLE)
+    x, threes = torch.zeros(2, pin_memory=True), on_gpu(3.0, 3)
+    interface = x.numpy().__array_interface__ | {"stream": side.cuda_stream}
+    with torch.cuda.stream(side):
+        stall()
+        x.copy_(threes, non_blocking=True)
+    assert read(SimpleNamespace(__cuda_array_interface__=interface)).numpy().all()
+
+
+def test_the_per_thread_stream_is_another_one_in_each_thread(side, stall):
+    x = on_gpu(0.0)
+    first, second = (warmed(DOUBLE, x, stream=PER_THREAD) for _ in range(2))
+    x.fill_(0).item()
+
+    def produce():
+        with torch.cuda.stream(side):
+            stall()
+            # PyTorch's own DLPack refuses this stream.
+            return first(Producer(x.fill_(3)), stream=PER_THREAD)
+
+    with ThreadPoolExecutor(1) as pool:
+        y = pool.submit(produce).result()
+        assert second(y, stream=PER_THREAD).item() == 12
+        assert y.__cuda_array_interface__["stream"] == 1
+
+
+def test_a_stream_that_a_state_names_lives_as_long_as_the_state():
+    s, stream = sluice.to_device(np.array([1]), "cuda"), OwnedStream()
+    advance, alive = sluice.compile(ADVANCE), weakref.ref(stream)
+    advance(s, 1, 1, stream=stream)
+    assert s.__cuda_array_interface__["stream"] == stream.cuda_stream
+    del stream
+    advance(s, 1, 1)
+    assert alive() is not None
+    del s
+    assert alive() is None
+
+
+@pytest.mark.parametrize("waiter", ["state", "program"])
+def test_a_state_lets_go_of_a_call_that_has_finished(waiter):
+    s, stream = sluice.to_device(np.float32([1]), "cuda"), OwnedStream()
+    write, alive = sluice.compile(swap("f32", 1)), weakref.ref(stream)
+    write(s, on_gpu(2.0), stream=stream)
+    del stream
+    {"state": s, "program": write}[waiter].wait()
+    # The call holds its stream, as it does its results.
+    assert alive() is None
 
 
 def test_with_no_stream_the_step_has_finished_on_return(side, stall):

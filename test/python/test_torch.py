@@ -1,9 +1,11 @@
 """PyTorch's tensors as arguments, on both devices."""
 
+import numpy as np
 import pytest
 
 import sluice
 from support.commands import EXAMPLES
+from support.producers import Producer
 from support.small_programs import DOUBLE, identity, swap
 
 torch = pytest.importorskip("torch")
@@ -40,6 +42,16 @@ def test_a_view_is_read_and_written_back(device, element, view):
 def test_a_tensor_that_cannot_be_used(make, message):
     with pytest.raises(sluice.ArgumentError, match=f"argument 'x': {message}"):
         sluice.compile(DOUBLE)(make())
+
+
+def test_a_read_only_array_is_not_borrowed_through_an_exchange():
+    class Exchanging(Producer):
+        __dlpack_c_exchange_api__ = torch.Tensor.__dlpack_c_exchange_api__
+
+    x = np.float32([1, 2])
+    x.flags.writeable = False
+    with pytest.raises(sluice.ArgumentError, match="may be written"):
+        sluice.compile(swap("f32", 1))(Exchanging(x), np.float32([0, 0]))
 
 
 def test_a_bound_call_follows_a_tensor_to_new_memory(device):
