@@ -26,8 +26,9 @@ file(MAKE_DIRECTORY ${package})
 # PyTorch finds the back end through the entry point of pyproject.toml, which only pip installs.
 set(metadata ${package}-${PROJECT_VERSION}.dist-info)
 file(WRITE ${metadata}/METADATA "Metadata-Version: 2.1\nName: sluice\nVersion: ${PROJECT_VERSION}\n")
-file(WRITE ${metadata}/entry_points.txt
-     "[torch_dynamo_backends]\nsluice = sluice._torch.backend:compile_graph\n")
+file(READ ${PROJECT_SOURCE_DIR}/pyproject.toml project)
+string(REGEX MATCH "torch_dynamo_backends]\nsluice = \"([^\"]+)\"" entry_point "${project}")
+file(WRITE ${metadata}/entry_points.txt "[torch_dynamo_backends]\nsluice = ${CMAKE_MATCH_1}\n")
 file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/sluice CONFIGURE_DEPENDS sluice/*)
 list(REMOVE_ITEM entries __pycache__)
 foreach(entry IN LISTS entries)

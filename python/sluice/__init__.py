@@ -11,26 +11,25 @@ from sluice._errors import (
     Error,
     LoadError,
     OutOfMemoryError,
+    TraceError,
 )
 from sluice._from_torch import TorchProgram, from_torch
 from sluice._holders import Csr, RowSparse
-from sluice._native import Array, BoundCall, cuda_device_count
+from sluice._native import Array, cuda_device_count
 from sluice._native import version as __version__
 from sluice._program import Parameter, Program, load
 from sluice._tracing.control import cond, fori_loop, while_loop
 from sluice._tracing.functions.creation import arange, asarray, assume_bound, full, ones, zeros
-from sluice._tracing.functions.selection import index_array, nonzero, scatter
+from sluice._tracing.functions.selection import index_array, scatter
 from sluice._tracing.functions.sorting import argsort, sort, topk, unique
 from sluice._tracing.functions.views import view_as_complex, view_as_real
 from sluice._tracing.host import callback, placement, transfer
 from sluice._tracing.jit import Jitted, jit
-from sluice._tracing.trace import TraceError
 from sluice._tracing.tracer import Tracer
 
 __all__ = [
     "ArgumentError",
     "Array",
-    "BoundCall",
     "CheckError",
     "CompileError",
     "Csr",
@@ -62,7 +61,6 @@ __all__ = [
     "kv",
     "load",
     "nn",
-    "nonzero",
     "ones",
     "optim",
     "placement",
@@ -80,3 +78,15 @@ __all__ = [
     "while_loop",
     "zeros",
 ]
+
+
+def _present() -> None:
+    """Keeps private modules out of tracebacks and pickles, and imports out of `dir`."""
+    for public in map(globals().get, __all__):
+        if isinstance(public, type):
+            public.__module__ = __name__
+    for module in (kv, nn, optim, random, sparse, vision):
+        vars(module)["__dir__"] = module.__all__.copy
+
+
+_present()

@@ -1,15 +1,34 @@
 """Compiles MLIR text, through the user's cache."""
 
 import functools
+import operator
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict
 
 from sluice import _native
 from sluice._errors import CompileError
 from sluice._program import Callbacks, Program
+
+
+class Options(TypedDict, total=False):
+    """Those of `compile` that the front ends pass on."""
+
+    target: str | Sequence[str] | None
+    sync: Literal["minimal", "eager"]
+    streams: int
+    max_host_syncs: int | None
+    memory_limit: int | None
+    graphs: bool
+
+
+def check_names(options: Mapping[str, object]) -> None:
+    """For a front end, before it spends time on tracing."""
+    for name in options.keys() - Options.__annotations__.keys():
+        known = ", ".join(Options.__annotations__)
+        raise TypeError(f"there is no option '{name}'; those of the compiler are {known}")
 
 
 def _cache_folder() -> str:
@@ -33,7 +52,7 @@ def _local_targets() -> list[str]:
 
 
 def _require_count(name: str, value: int | None, least: int, bits: int) -> None:
-    if value is not None and not least <= value < 2**bits:
+    if value is not None and not least <= operator.index(value) < 2**bits:
         raise ValueError(f"{name} must be at least {least} and below 2**{bits}, got {value}")
 
 
@@ -46,6 +65,7 @@ def _import_onnx(model: bytes, path: bytes) -> bytes:
 
 def compile(
     text_or_path: str | os.PathLike[str],
+    /,
     *,
     target: str | Sequence[str] | None = None,
     sync: Literal["minimal", "eager"] = "minimal",

@@ -5,6 +5,10 @@ class Error(Exception):
     """The base of Sluice's exceptions."""
 
 
+class TraceError(Error):
+    """A function did something that `sluice.jit` or `sluice.from_torch` cannot trace."""
+
+
 class CompileError(Error):
     """The compiler refused a program. The message has its diagnostics."""
 

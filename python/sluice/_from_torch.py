@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from sluice._compile import compile
+from sluice._compile import Options, check_names, compile
 from sluice._program import Program
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ class TorchProgram(Program):
     source: str
     """The MLIR text."""
 
-    def __init__(self, imported: Imported, options: Mapping[str, Any]) -> None:
+    def __init__(self, imported: Imported, options: Options) -> None:
         self.source, self._imported, self._options = imported.source(), imported, options
         compiled = compile(self.source, **options)
         graphs = options.get("graphs", True)
@@ -69,10 +69,11 @@ class _Nested(TorchProgram):
 
 def from_torch(
     function: Callable[..., Any] | Any,
+    /,
     example_inputs: Sequence[Any] | None = None,
     *,
     dynamic_shapes: Any = None,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> TorchProgram:
     """Compiles a function, a module or a `torch.export.ExportedProgram` as one program.
 
@@ -81,5 +82,6 @@ def from_torch(
     """
     from sluice._torch.exported import Imported
 
+    check_names(options)
     imported = Imported(function, example_inputs, dynamic_shapes)
     return (TorchProgram if imported.signature.is_flat else _Nested)(imported, options)

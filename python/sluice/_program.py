@@ -4,8 +4,9 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -21,7 +22,8 @@ _Tensor: TypeAlias = tuple[int, Shape, DType]
 _STORAGES: tuple[Storage, ...] = ("dense", "row_sparse", "csr")
 
 
-class Parameter(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Parameter:
     """An argument or a result, as the program declares it. A size of None is any size."""
 
     name: str
@@ -32,9 +34,17 @@ class Parameter(NamedTuple):
     on_host: bool
 
 
-def _parameter(name: str, storage: int, dtype: DType, shape: Shape, *flags: bool) -> Parameter:
-    sizes = tuple(size if size >= 0 else None for size in shape)
-    return Parameter(name, _STORAGES[storage], dtype, sizes, *flags)
+def _parameter(
+    name: str, storage: int, dtype: DType, shape: Shape, is_state: bool, on_host: bool
+) -> Parameter:
+    return Parameter(
+        name=name,
+        storage=_STORAGES[storage],
+        dtype=dtype,
+        shape=tuple(size if size >= 0 else None for size in shape),
+        is_state=is_state,
+        on_host=on_host,
+    )
 
 
 class Program(_native.Executable):
@@ -46,6 +56,7 @@ class Program(_native.Executable):
     def __init__(
         self,
         content: bytes,
+        /,
         *,
         graphs: bool = True,
         callbacks: Callbacks | None = None,

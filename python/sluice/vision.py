@@ -28,7 +28,7 @@ def nms(
 
 
 def proposal(
-    cls: Operand,
+    scores: Operand,
     deltas: Operand,
     image_info: Operand,
     *,
@@ -42,8 +42,8 @@ def proposal(
     iou_loss: bool = False,
 ) -> tuple[Tracer, Tracer, Tracer]:
     """Faster R-CNN's regions for a batch, their scores, and the survivors' number in each image."""
-    cls, deltas, image_info = map(array_of, (cls, deltas, image_info))
+    scores, deltas, image_info = map(array_of, (scores, deltas, image_info))
     options = pre_n, post_n, min_size, stride, scales, ratios, iou_loss
-    results = graph().proposal(cls, deltas, image_info, value_of(threshold), *options)
-    regions, scores, counts = map(wrap, results)
-    return regions, scores, counts
+    results = graph().proposal(scores, deltas, image_info, value_of(threshold), *options)
+    regions, kept_scores, counts = map(wrap, results)
+    return regions, kept_scores, counts

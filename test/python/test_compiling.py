@@ -24,10 +24,9 @@ def test_a_source_is_a_path_or_text(source):
 
 def test_the_signature():
     program = sluice.compile(LOGISTIC)
-    assert program.arguments[:2] == (
-        ("w", "dense", np.float32, (None,), True, False),
-        ("x", "csr", np.float32, (None, None), False, False),
-    )
+    w, x = program.arguments[:2]
+    assert (w.name, w.storage, w.shape, w.is_state) == ("w", "dense", (None,), True)
+    assert (x.name, x.storage, x.shape, x.is_state) == ("x", "csr", (None, None), False)
     assert [result.dtype for result in program.results] == [np.int64, np.float32]
 
 
@@ -113,13 +112,14 @@ def test_where_the_cache_is(tmp_path, monkeypatch, variables, folder):
     assert folders == ([tmp_path / folder] if folder else [])
 
 
-def test_another_process_finds_the_entry(tmp_path, monkeypatch):
+def test_another_process_finds_the_entry_and_imports_no_pytorch(tmp_path, monkeypatch):
     monkeypatch.setenv("SLUICE_CACHE_DIR", str(tmp_path))
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
     sluice.compile(DOUBLE)
     [entry] = tmp_path.iterdir()
     written = entry.stat().st_ino
-    execute(sys.executable, "-c", "import sluice, sys; sluice.compile(sys.argv[1])", DOUBLE)
+    script = "import sluice, sys; sluice.compile(sys.argv[1]); assert 'torch' not in sys.modules"
+    execute(sys.executable, "-c", script, DOUBLE)
     assert [file.stat().st_ino for file in tmp_path.iterdir()] == [written]
 
 

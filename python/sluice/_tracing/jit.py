@@ -10,11 +10,11 @@ import warnings
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
+from typing import Any, NamedTuple, Unpack, overload
 
 import numpy as np
 
-from sluice._compile import compile
+from sluice._compile import Options, check_names, compile
 from sluice._errors import ArgumentError
 from sluice._native import signature
 from sluice._program import Program
@@ -29,15 +29,9 @@ from sluice._tracing.trace import Location, Unknowns, active, error
 _MANY = 8
 
 
-class Options(TypedDict, total=False):
+class _JitOptions(Options, total=False):
     static: str | Collection[str]
-    place: Mapping[str, Place]
-    target: str | Sequence[str] | None
-    sync: Literal["minimal", "eager"]
-    streams: int
-    max_host_syncs: int | None
-    memory_limit: int | None
-    graphs: bool
+    place: Mapping[str, Place] | None
 
 
 class _Compiled(NamedTuple):
@@ -90,13 +84,16 @@ class _Shortcut:
 class Jitted:
     """What `sluice.jit` returns. Any number of threads may call it at once."""
 
-    def __init__(self, function: Callable[..., Any], options: Options) -> None:
-        for name in options.keys() - Options.__annotations__.keys():
-            raise TypeError(f"jit() got an unexpected keyword argument '{name}'")
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        static: Collection[str],
+        places: Mapping[str, Place],
+        options: Options,
+    ) -> None:
         functools.update_wrapper(self, function, updated=())
-        self._options: dict[str, Any] = dict(options)
-        static, places = self._options.pop("static", ()), self._options.pop("place", {})
-        self._parameters = Parameters(function, [static] if isinstance(static, str) else static)
+        self._options = options
+        self._parameters = Parameters(function, static)
         self._parameters.check_names(places, "place")
         self._places = {name: place_number(place) for name, place in places.items()}
         self._families: dict[Hashable, _Family] = {}
@@ -197,15 +194,29 @@ def _arranger(structure: trees.Structure, count: int) -> Callable[[Any], Any] | 
 
 
 @overload
-def jit(function: Callable[..., Any], /, **options: Unpack[Options]) -> Jitted: ...
+def jit(function: Callable[..., Any], /, **options: Unpack[_JitOptions]) -> Jitted: ...
 @overload
-def jit(**options: Unpack[Options]) -> Callable[[Callable[..., Any]], Jitted]: ...
-def jit(function: Callable[..., Any] | None = None, /, **options: Unpack[Options]) -> Any:
+def jit(**options: Unpack[_JitOptions]) -> Callable[[Callable[..., Any]], Jitted]: ...
+def jit(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    static: str | Collection[str] = (),
+    place: Mapping[str, Place] | None = None,
+    **options: Unpack[Options],
+) -> Any:
     """Compiles a function of NumPy-style code when it is first called, for arrays of every size.
 
     `static` names parameters whose values, or shapes for arrays, each get their own trace. `place`
     maps parameters to "host" or a device's number. The other options are those of `sluice.compile`.
     """
-    if function is None:
-        return lambda function: Jitted(function, options)
-    return Jitted(function, options)
+    check_names(options)
+
+    def decorate(function: Callable[..., Any]) -> Jitted:
+        if not callable(function):
+            raise TypeError(f"jit takes a function, and options by keyword, got {function!r}")
+        return Jitted(
+            function, [static] if isinstance(static, str) else static, place or {}, options
+        )
+
+    return decorate if function is None else decorate(function)

@@ -27,8 +27,7 @@ _KINDS = ("bool", "uint", "int", "float", "complex")
 
 
 def dtype_name(dtype: DTypeLike) -> str:
-    # NumPy knows bfloat16 only once ml_dtypes has been imported.
-    return dtype if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype).name
+    return str(np.dtype(dtype).name)
 
 
 def kind_of(value: Value) -> str:
@@ -116,6 +115,12 @@ def axis_in(axis: int, rank: int) -> int:
     if not -rank <= axis < rank:
         raise error(f"axis {axis} is out of range for an array of rank {rank}")
     return axis % rank
+
+
+def along(x: Operand, axis: int | None) -> tuple[Value, int]:
+    """An array and one of its axes. With None, that is the only axis of the flattened array."""
+    value = flat(array_of(x)) if axis is None else array_of(x)
+    return value, axis_in(axis or 0, len(value.shape))
 
 
 def axes_in(axis: Axis, rank: int) -> list[int]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sluice._errors import ArgumentError
+from sluice._errors import ArgumentError, TraceError
 from sluice._native import describe
 from sluice._native.builder import BuildError, Value
 from sluice._tracing import trees
@@ -14,7 +14,7 @@ from sluice._tracing.cells import Cell, Traced, cell_of
 from sluice._tracing.host import HOST
 from sluice._tracing.operands import DYNAMIC, array_of
 from sluice._tracing.signature import Parameters
-from sluice._tracing.trace import Location, Retrace, Trace, TraceError, Unknown, Unknowns, active
+from sluice._tracing.trace import Location, Retrace, Trace, Unknown, Unknowns, active
 from sluice._tracing.tracer import Tracer
 
 
@@ -97,6 +97,9 @@ class Stager:
         leaf = self.leaves[position]
         if isinstance(leaf, Traced):
             cell_of(leaf).check_alive()
+        if isinstance(leaf, np.matrix):
+            name = self.names[position][1]
+            raise ArgumentError(f"'{name}': a matrix has other operators; pass np.asarray of it")
         if _is_number(leaf):
             zero = next(kind(0) for kind in (int, float, complex) if isinstance(leaf, kind))
             return "dense", Value(zero).dtype, (), "cpu"

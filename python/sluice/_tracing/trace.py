@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias
 
-from sluice._errors import Error
+from sluice._errors import TraceError
 from sluice._native.builder import Graph, Value
 
 if TYPE_CHECKING:
@@ -20,10 +20,6 @@ Unknown: TypeAlias = tuple[int, int | None]
 Unknowns: TypeAlias = frozenset[Unknown]
 
 _LIBRARIES = {"sluice", "numpy", "scipy", "contextlib"}
-
-
-class TraceError(Error):
-    """A function did something that `sluice.jit` cannot trace."""
 
 
 class Retrace(BaseException):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import operator
 from collections.abc import Callable, Iterator
@@ -114,11 +113,8 @@ class Tracer(Traced):
     indptr, indices, data = offsets, columns, _part(csr=2)
 
     @property
-    def dtype(self) -> DTypeLike:
-        """A NumPy dtype, or "bfloat16" if NumPy does not know that."""
-        with contextlib.suppress(TypeError):
-            return np.dtype(self._cell.first.dtype)
-        return self._cell.first.dtype
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._cell.first.dtype)
 
     @property
     def ndim(self) -> int:

@@ -36,6 +36,15 @@ def _float_power(x: Value, y: Value) -> Value:
     return apply("power", graph().cast(x, dtype), graph().cast(y, dtype))
 
 
+def _power(x: Value, y: Value) -> Value:
+    """The builder would round a negative power of an integer toward zero."""
+    result = graph().binary("power", x, y)
+    if kind_of(result) == "int" == kind_of(y) and y.literal is None:
+        is_whole = graph().reduce("all", apply("greater_equal", y, Value(0)), None, False)
+        graph().check(is_whole, "an integer's power must not be negative; make the base a float")
+    return result
+
+
 _COMPOSED: dict[str, Callable[..., Value]] = {
     "positive": lambda x: x,
     "rint": lambda x: graph().unary("rint", as_float(x)),
@@ -44,6 +53,7 @@ _COMPOSED: dict[str, Callable[..., Value]] = {
     "radians": _scaling(math.pi / 180),
     "rad2deg": _scaling(180 / math.pi),
     "degrees": _scaling(180 / math.pi),
+    "power": _power,
     "float_power": _float_power,
     "matmul": lambda x, y: graph().matmul(x, y),
 }
@@ -76,6 +86,8 @@ def apply_in_place(name: str, target: Cell, operand: Value) -> None:
         if dense.storage == "state" and is_float:
             graph().sgd(dense, operand, Value(1.0 if name == "subtract" else -1.0))
             return dense
+        is_alike = apply("equal", graph().dim(dense, 0), graph().dim(operand, 0))
+        graph().check(is_alike, "a row-sparse array must have as many rows as the one it updates")
         ids, rows = graph().unpack(operand)
         held = graph().take(dense, ids, 0, "raise")
         return graph().put(dense, [ids], apply(name, held, rows), "set", 0)

@@ -40,6 +40,7 @@ def test_elementwise_functions(device, rng):
         np.round(x, 1), x.round(), np.round(i * 7, -1)
         np.nan_to_num(x), np.diff(x), np.diff(i, 2, 0)
         np.isclose(x, x + 1e-7), np.allclose(i, i), np.tril(x), np.triu(i, 1)
+        np.isclose(i, [0, 1, 2, 3, 4])
         (z := i + 2j).real, z.imag, z.conj(), abs(z), np.angle(z), x.real, x.imag
         """,
         *["x", "i"],

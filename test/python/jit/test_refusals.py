@@ -1,3 +1,4 @@
+import operator
 import re
 
 import numpy as np
@@ -81,6 +82,8 @@ def test_bad_options_and_arguments():
 
     with pytest.raises(TypeError, match="'statics'"):
         sluice.jit(function, statics="x")
+    with pytest.raises(TypeError, match="takes a function"):
+        sluice.jit("x")
     with pytest.raises(sluice.ArgumentError, match="static names 'y'"):
         sluice.jit(function, static="y")
     with pytest.raises(sluice.ArgumentError, match="cannot be called 'stream'"):
@@ -91,6 +94,31 @@ def test_bad_options_and_arguments():
         sluice.jit(function)(X, object())
     with pytest.raises(sluice.ArgumentError, match="must be hashable"):
         sluice.jit(function, static="mode")(X, set())
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_matrix_does_not_pass_for_an_array():
+    square = sluice.jit(lambda x: x * x)
+    square(X)
+    with pytest.raises(sluice.ArgumentError, match="'x': a matrix has other operators"):
+        square(np.matrix(X))
+
+
+def test_a_negative_power_of_an_integer_fails_the_step():
+    powers = sluice.jit(
+        lambda x, y: (x**y, sluice.fori_loop(0, 1, lambda i, _: 2 ** (i - x[0]), 0))
+    )
+    assert powers(np.array([-1, 2]), np.array([3, 2]))[0].numpy().tolist() == [-1, 4]
+    for x, y in ([-1, 2], [3, -2]), ([1, 2], [3, 2]):
+        with pytest.raises(sluice.CheckError, match="power must not be negative"):
+            powers(np.array(x), np.array(y))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int32])
+def test_a_row_sparse_update_must_have_as_many_rows(dtype):
+    rows = sluice.RowSparse(np.array([0, 1]), np.ones((2, 4), dtype), 5)
+    with pytest.raises(sluice.ArgumentError, match=r"sizes must be equal|as many rows"):
+        sluice.jit(operator.iadd)(X.astype(dtype), rows)
 
 
 def test_a_compile_error_points_at_the_python_line():

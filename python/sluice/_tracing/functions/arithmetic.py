@@ -55,7 +55,7 @@ def angle(z: Operand) -> Tracer:
 def isclose(
     a: Operand, b: Operand, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False
 ) -> Any:
-    b = b * 1.0
+    b = (asarray(b) if isinstance(b, list | tuple) else b) * 1.0
     close = (abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
     return close | (np.isnan(a) & np.isnan(b)) if equal_nan else close
 

@@ -12,6 +12,7 @@ from sluice._tracing.operands import (
     Operand,
     Shape,
     Size,
+    along,
     array_of,
     axis_in,
     flat,
@@ -101,8 +102,7 @@ def tile(a: Operand, reps: Shape) -> Tracer:
 
 @implements(np.repeat)
 def repeat(a: Operand, repeats: Operand, axis: int | None = None) -> Tracer:
-    value = flat(array_of(a)) if axis is None else array_of(a)
-    axis = axis_in(axis or 0, len(value.shape))
+    value, axis = along(a, axis)
     return wrap(graph().repeat_interleave(value, value_of(repeats), axis, None))
 
 

@@ -9,7 +9,7 @@ from sluice._tracing.cells import target_of
 from sluice._tracing.dispatch import implements
 from sluice._tracing.functions.creation import arange, asarray
 from sluice._tracing.indexing import nonzero_columns
-from sluice._tracing.operands import Operand, array_of, axis_in, flat, value_of
+from sluice._tracing.operands import Operand, along, array_of, axis_in, flat, value_of
 from sluice._tracing.trace import error, graph
 from sluice._tracing.tracer import Tracer, wrap
 from sluice._tracing.ufuncs import store
@@ -19,7 +19,6 @@ IndexMode = Literal["raise", "clip", "wrap"]
 
 @implements(np.nonzero)
 def nonzero(a: Operand) -> tuple[Tracer, ...]:
-    """`np.nonzero`: the coordinates of the nonzero elements, one array for each axis."""
     value = array_of(a)
     if not value.shape:
         raise error("nonzero needs an array of rank 1 or more")
@@ -40,14 +39,14 @@ def argwhere(a: Operand) -> Tracer:
 def take(
     a: Operand, indices: Operand, axis: int | None = None, *, mode: IndexMode = "raise"
 ) -> Tracer:
-    x = flat(array_of(a)) if axis is None else array_of(a)
-    return wrap(graph().take(x, value_of(indices), axis_in(axis or 0, len(x.shape)), mode))
+    x, axis = along(a, axis)
+    return wrap(graph().take(x, value_of(indices), axis, mode))
 
 
 @implements(np.take_along_axis)
 def take_along_axis(arr: Operand, indices: Operand, axis: int | None = -1) -> Tracer:
-    x = flat(array_of(arr)) if axis is None else array_of(arr)
-    return wrap(graph().take_along_axis(x, array_of(indices), axis_in(axis or 0, len(x.shape))))
+    x, axis = along(arr, axis)
+    return wrap(graph().take_along_axis(x, array_of(indices), axis))
 
 
 @implements(np.put_along_axis)

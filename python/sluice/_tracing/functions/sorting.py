@@ -1,5 +1,6 @@
 """Sorting, searching and counting."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ from sluice._tracing.functions.creation import asarray, full
 from sluice._tracing.operands import (
     Operand,
     Size,
+    along,
     array_of,
     axis_in,
-    flat,
     kind_of,
     size_of,
     sizes,
@@ -21,25 +22,26 @@ from sluice._tracing.trace import error, graph
 from sluice._tracing.tracer import Tracer, wrap
 
 
-def _add_sort(function: Any) -> Any:
+def sort(a: Operand, axis: int | None = -1, *, descending: bool = False) -> Tracer:
+    """`np.sort`, in either direction. NaN is the largest value."""
+    return wrap(graph().sort(*along(a, axis), descending))
+
+
+def argsort(a: Operand, axis: int | None = -1, *, descending: bool = False) -> Tracer:
+    """`np.argsort`, and stable in either direction. NaN is the largest value."""
+    return wrap(graph().argsort(*along(a, axis), descending))
+
+
+def _add_sort(function: Any, own: Callable[[Operand, int | None], Tracer]) -> None:
     @implements(function)
-    def ordered(
-        a: Operand,
-        axis: int | None = -1,
-        kind: str | None = None,
-        *,
-        stable: bool | None = None,
-        descending: bool = False,
+    def of_any_kind(
+        a: Operand, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None
     ) -> Tracer:
-        """As in NumPy, and always stable, in either direction. NaN is the largest value."""
-        x = flat(array_of(a)) if axis is None else array_of(a)
-        op = getattr(graph(), function.__name__)
-        return wrap(op(x, axis_in(axis or 0, len(x.shape)), descending))
-
-    return ordered
+        return own(a, axis)
 
 
-sort, argsort = _add_sort(np.sort), _add_sort(np.argsort)
+_add_sort(np.sort, sort)
+_add_sort(np.argsort, argsort)
 
 
 def topk(x: Operand, k: Size, axis: int = -1, *, smallest: bool = False) -> tuple[Tracer, Tracer]:
