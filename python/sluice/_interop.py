@@ -1,12 +1,12 @@
 """What the native module asks of Python about other libraries' arrays. It imports none of them."""
 
+import importlib
 import operator
 import sys
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 from sluice import _native
@@ -41,7 +41,8 @@ _DLPACK_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 _CODES: dict[DType, tuple[int, int]] = {
     dtype: (_DLPACK_CODES[dtype.kind], 8 * dtype.itemsize)
     for dtype in map(np.dtype, "?bhilBHILefdFD")
-} | {np.dtype(ml_dtypes.bfloat16): (4, 16)}
+}
+_BFLOAT16 = 4, 16
 _DTYPES = {code: dtype for dtype, code in _CODES.items()}
 _DLPACK_MANAGED = 13
 _LEGACY_STREAM, _PER_THREAD_STREAM = 1, 2
@@ -55,7 +56,24 @@ def is_torch(value: object) -> bool:
     return _is(value, "torch", "Tensor")
 
 
+def dtype_named(name: str) -> DType:
+    if name == "bfloat16":
+        # This teaches NumPy the name. It can take seconds, which other programs need not spend.
+        importlib.import_module("ml_dtypes")
+    return np.dtype(name)
+
+
+def _code_of(dtype: DType) -> tuple[int, int]:
+    if code := _CODES.get(dtype if dtype.isnative else dtype.newbyteorder()):
+        return code
+    if dtype.type.__name__ != "bfloat16":
+        raise ArgumentError(f"has elements that Sluice lacks: {dtype}")
+    return _BFLOAT16
+
+
 def dtype_of(code: int, bits: int) -> DType:
+    if (code, bits) == _BFLOAT16:
+        return dtype_named("bfloat16")
     if (code, bits) not in _DTYPES:
         raise ArgumentError(f"has elements that Sluice lacks: DLPack's code {code}, {bits} bits")
     return _DTYPES[code, bits]
@@ -102,12 +120,10 @@ def read_interface(value: Any) -> Layout | None:
         return None
     if interface.get("mask") is not None or _is(value, "numpy.ma", "MaskedArray"):
         raise ArgumentError("must not have a mask")
-    if not (code := _CODES.get(dtype if dtype.isnative else dtype.newbyteorder())):
-        raise ArgumentError(f"has elements that Sluice lacks: {dtype}")
     address, is_read_only = interface["data"]
     return Layout(
         address or 0,
-        *code,
+        *_code_of(dtype),
         interface["shape"],
         interface.get("strides"),
         bool(is_read_only),

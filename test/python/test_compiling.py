@@ -112,13 +112,15 @@ def test_where_the_cache_is(tmp_path, monkeypatch, variables, folder):
     assert folders == ([tmp_path / folder] if folder else [])
 
 
-def test_another_process_finds_the_entry_and_imports_no_pytorch(tmp_path, monkeypatch):
+def test_another_process_finds_the_entry_and_imports_nothing_slow(tmp_path, monkeypatch):
     monkeypatch.setenv("SLUICE_CACHE_DIR", str(tmp_path))
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
     sluice.compile(DOUBLE)
     [entry] = tmp_path.iterdir()
     written = entry.stat().st_ino
-    script = "import sluice, sys; sluice.compile(sys.argv[1]); assert 'torch' not in sys.modules"
+    script = """import sluice, sys
+sluice.compile(sys.argv[1])
+assert not {"ml_dtypes", "scipy", "torch"} & {*sys.modules}"""
     execute(sys.executable, "-c", script, DOUBLE)
     assert [file.stat().st_ino for file in tmp_path.iterdir()] == [written]
 

@@ -7,6 +7,7 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 
 from sluice._holders import Csr, RowSparse
+from sluice._interop import dtype_named
 from sluice._native.builder import Value
 from sluice._tracing.cells import Traced, cell_of
 from sluice._tracing.trace import current, error, graph
@@ -27,7 +28,7 @@ _KINDS = ("bool", "uint", "int", "float", "complex")
 
 
 def dtype_name(dtype: DTypeLike) -> str:
-    return str(np.dtype(dtype).name)
+    return (dtype_named(dtype) if isinstance(dtype, str) else np.dtype(dtype)).name
 
 
 def kind_of(value: Value) -> str:

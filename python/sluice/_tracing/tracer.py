@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sluice._interop import dtype_named
 from sluice._native.builder import Value
 from sluice._tracing import dispatch, ufuncs
 from sluice._tracing.cells import Cell, Traced, View, cell_of, target_of
@@ -114,7 +115,7 @@ class Tracer(Traced):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._cell.first.dtype)
+        return dtype_named(self._cell.first.dtype)
 
     @property
     def ndim(self) -> int:

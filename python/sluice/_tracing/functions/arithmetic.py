@@ -72,7 +72,7 @@ def nan_to_num(
     x: Operand, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Any:
     kind = kind_of(value_of(x))
-    if kind == "complex" or x.dtype == "bfloat16":
+    if kind == "complex" or x.dtype.name == "bfloat16":
         raise error(f"numpy.nan_to_num of {x.dtype} is not supported")
     if kind != "float":
         return copy(x)
