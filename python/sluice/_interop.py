@@ -90,7 +90,6 @@ class Layout(NamedTuple):
     strides: Shape | None
     is_read_only: bool
     is_swapped: bool
-    is_on_gpu: bool
     # For CUDA's interface. It gives the stream that the contents follow at the moment, or 0.
     find_stream: Callable[[], int] | None
 
@@ -128,7 +127,6 @@ def read_interface(value: Any) -> Layout | None:
         interface.get("strides"),
         bool(is_read_only),
         not dtype.isnative,
-        find_stream is not None,
         find_stream,
     )
 
