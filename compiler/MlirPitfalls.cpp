@@ -204,6 +204,10 @@ LogicalResult checkUnverified(Operation *op) {
     return checkProductMaps(op, name == "linalg.matmul" ? 3 : 4);
   if (name == "linalg.reduce" && op->getNumOperands() < 2)
     return op->emitOpError("needs an input and an output");
+  if (auto order = name == "linalg.transpose" ? op->getAttrOfType<DenseI64ArrayAttr>("permutation")
+                                              : nullptr;
+      order && order.empty())
+    return op->emitOpError("needs at least one axis");
   if (auto axis = name == "tensor.concat" ? op->getAttrOfType<IntegerAttr>("dim") : nullptr;
       axis && axis.getValue().isNegative())
     return op->emitOpError("needs a dim that is not negative, got ")

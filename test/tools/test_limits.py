@@ -125,16 +125,14 @@ def test_a_program(name):
 
 
 def test_constants_of_2_gib():
-    """One attribute serves all of them, so the text is short."""
-    kind = f"tensor<{2**24}xi1>"
-    bits = f'#bits = dense<"0x{"0F" * 2**21}"> : {kind}\n'
-    body = "".join(f"%c{i} = arith.constant {{n = {i}}} #bits\n" for i in range(128))
-    names, kinds = ", ".join(f"%c{i}" for i in range(128)), ", ".join([kind] * 128)
-    Path("p.mlir").write_text(
-        f"{bits}func.func @f() -> ({kinds}) {{ {body} return {names} : {kinds} }}"
-    )
+    """The text packs bools into bits, and each of 8 devices gets a copy."""
+    kind = f"tensor<{2**28}xi1>"
+    results = ", ".join(f"{kind} {{graph.device = {i}}}" for i in range(8))
+    Path("p.mlir").write_text(f"""func.func @f() -> ({results}) {{
+      %c = arith.constant dense<"0x{"0F" * 2**25}"> : {kind}
+      return {", ".join(["%c"] * 8)} : {", ".join([kind] * 8)} }}""")
     error = refusal("compile", "p.mlir", "--target", "cpu", seconds=10)
-    assert error.startswith("p.mlir:2:1: error:")
+    assert error.startswith("p.mlir:1:1: error:")
     assert "a .slx file holds less than 2 GiB" in error
 
 

@@ -44,6 +44,7 @@ def compile_op(op, status):
         ("linalg.generic #trait outs(%f : !f) {} -> !f", "needs strings in iterator_types"),
         (named("matmul indexing_maps = []", "ff", "f"), "each with an indexing map of 3 loops"),
         ('"linalg.reduce"() <{dimensions = array<i64>}> ({}) : () -> ()', "needs an input"),
+        ("linalg.transpose ins(%f : !f) outs(%f : !f) permutation = []", "at least one axis"),
         ("tensor.concat dim(-1) %f : (!f) -> !f", "a dim that is not negative, got -1"),
         (
             '"tensor.insert_slice"() <{operandSegmentSizes = array<i32: 0,0,0,0,0>}> : () -> !f',
@@ -63,7 +64,7 @@ def test_their_well_formed_neighbours_are_taken():
     ops = [
         *(elementwise(*op) for op in [("exp", "f"), ("add", "bb"), ("div", "cc")]),
         *(elementwise(*op) for op in [("max_unsigned", "ii"), ("select", "bff")]),
-        *(named("batch_matmul", *op) for op in [("ib", "f"), ("fc", "c")]),
+        *(named("batch_matmul", *op) for op in [("ib", "f"), ("cc", "c")]),
         named("add {linalg.memoized_indexing_maps = [1]}", "ff", "f"),
         "%linalg.map = linalg.map { math.exp } ins(%outs : !f) // (\n outs(%f : !f)",
     ]

@@ -64,7 +64,7 @@ TEST(Npy, SwapsEachPartOfAComplexNumber) {
 
 TEST(Npy, SaysWhyItRefusesAFile) {
   const Refusal refusals[] = {
-      {npyFile("'<c32'", "(0,)", ""), "the element type 'c32' is not supported"},
+      {npyFile("'<c32'", "(0,)", ""), "long doubles are not supported"},
       {npyFile("'|O'", "(1,)", ""), "object arrays are not supported"},
       {npyFile("'<U1'", "(1,)", "abcd"), "text arrays are not supported"},
       {npyFile("[('a', '<f4')]", "(1,)", "abcd"), "record arrays are not supported"},

@@ -71,7 +71,7 @@ TEST(Npz, SaysWhyItRefusesAFile) {
       {csrArchive({{"shape", {2, -3}}}), "none of them negative"},
       {csrArchive({{"shape", {2}}}), "must have 2 axes, got 1"},
       {archiveOf("csr", {{"shape", {2, 3}}}), "array 'data': missing from the archive"},
-      {archiveOf("bsr", {}), "the sparse format 'bsr' is not supported"},
+      {archiveOf("bsr", {{"shape", {2, 2}}}), "the sparse format 'bsr' is not supported"},
       {archiveOf("rsp", {{"shape", {4}}, {"values", {1, 2}}, {"ids", {2, 2}}}), "ids must ascend"},
       {archiveOf("rsp", {{"shape", {4, 2}}, {"values", {1}}}), "does not hold rows"},
       {encodeZip(std::vector<ZipMember>{{"data.pkl", ""}}), "holds no .npy array"},
