@@ -1,6 +1,5 @@
-#include "passes/lowering/ops/Dense.h"
-
 #include "dialects/graph/ops/Dense.h"
+
 #include "passes/lowering/Rules.h"
 #include "passes/lowering/Shapes.h"
 #include "passes/lowering/ops/RowReductions.h"
@@ -52,6 +51,18 @@ Value capUnbounded(Value size, Value limit, Lowering &lowering) {
   return made->first;
 }
 
+/// Makes a size of any `index` scalar, with the capacity of the size `limit` and so with no host
+/// sync. Fails the step if it is negative or above the limit, and is then in [0, limit] anyway.
+Value assumeBound(Value scalar, Value limit, Lowering &lowering) {
+  if (Value whole = capUnbounded(scalar, limit, lowering); whole != scalar)
+    lowering.requireAtLeast(limit, whole, boundPassed);
+  Value size = toSizeAtMost(scalar, limit, boundPassed, lowering);
+  // A loop's capacities are only on trial, so there the size shows its limit even if they imply it.
+  auto loop = lowering.builder.getInsertionBlock()->getParent()->getParentOfType<stream::WhileOp>();
+  return loop && size == scalar && !lowering.sizes.isOnHost(size) ? lowering.sizes.min(size, limit)
+                                                                  : size;
+}
+
 void lowerAssumeBound(graph::AssumeBoundOp op, Lowering &lowering) {
   Value limit = lowering.toSize(lowering.scalars.lookup(op.getLimit()), "the limit");
   if (op.getType().isIndex())
@@ -65,12 +76,6 @@ void lowerAssumeBound(graph::AssumeBoundOp op, Lowering &lowering) {
 }
 
 } // namespace
-
-Value assumeBound(Value scalar, Value limit, Lowering &lowering) {
-  if (Value whole = capUnbounded(scalar, limit, lowering); whole != scalar)
-    lowering.requireAtLeast(limit, whole, boundPassed);
-  return toSizeAtMost(scalar, limit, boundPassed, lowering);
-}
 
 void addDenseRules(Rules &rules) {
   rules.add(lowerAssumeBound);
