@@ -83,9 +83,13 @@ std::optional<SmallVector<Type>> typesIn(const Tokens &head, StringRef clause,
   if (token == head.end() || *token == ")")
     return SmallVector<Type>();
   std::string list;
-  for (int depth = 0; ++token != head.end() && (depth += nestingOf(*token)) >= 0;)
-    list.append(!list.empty() && isInWord(list.back()) && isInWord(token->front()) ? " " : "")
-        .append(*token);
+  for (int depth = 0; StringRef part : ArrayRef(token + 1, head.end())) {
+    if (depth += nestingOf(part); depth < 0)
+      break;
+    if (!list.empty() && isInWord(list.back()) && isInWord(part.front()))
+      list += ' ';
+    list += part;
+  }
   ScopedDiagnosticHandler silence(&context, [](mlir::Diagnostic &) { return success(); });
   auto tuple = dyn_cast_if_present<TupleType>(parseType("tuple<" + list + ">", &context));
   return tuple ? std::optional(SmallVector<Type>(tuple.getTypes())) : std::nullopt;
@@ -167,12 +171,14 @@ std::optional<std::string> findPitfall(StringRef op, StringRef rest, const Alias
 
 LogicalResult checkProductMaps(Operation *op, unsigned loops) {
   auto maps = op->getAttrOfType<ArrayAttr>("indexing_maps");
-  auto fits = [&](Attribute map) {
-    return isa<AffineMapAttr>(map) && cast<AffineMapAttr>(map).getValue().getNumDims() == loops;
+  auto fits = [&](Attribute attribute) {
+    auto map = dyn_cast<AffineMapAttr>(attribute);
+    return map && map.getValue().getNumDims() == loops && map.getValue().getNumResults() > 0;
   };
   if (op->getNumOperands() == 3 && maps && maps.size() == 3 && llvm::all_of(maps, fits))
     return success();
-  return op->emitOpError("needs 3 operands, each with an indexing map of ") << loops << " loops";
+  return op->emitOpError("needs 3 operands, each with an indexing map from ")
+         << loops << " loops to its axes";
 }
 
 /// The generated verifiers take it for granted that a required operand has a segment of size 1.

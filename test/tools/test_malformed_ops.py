@@ -11,6 +11,7 @@ HEAD = """#trait = {iterator_types = [#linalg.iterator_type<parallel>]}
 !c = tensor<2x2x2xcomplex<f32>>  !b = tensor<2x2x2xi1>
 func.func @f(%f: !f, %i: !i, %n: !n, %c: !c, %b: !b, %s: f32, %outs: !f) {
 """
+NO_AXES = ", ".join(["affine_map<(m, n, k) -> ()>"] * 3)
 TYPES = "does not take operands of the types"
 
 
@@ -42,7 +43,8 @@ def compile_op(op, status):
         ("linalg.map { math.exp } ins(%s : f32) outs(%f : !f)", TYPES),
         ("linalg.reduce { arith.addf } dimensions = [0]", TYPES),
         ("linalg.generic #trait outs(%f : !f) {} -> !f", "needs strings in iterator_types"),
-        (named("matmul indexing_maps = []", "ff", "f"), "each with an indexing map of 3 loops"),
+        (named("matmul indexing_maps = []", "ff", "f"), "an indexing map from 3 loops"),
+        (named(f"matmul indexing_maps = [{NO_AXES}]", "ff", "f"), "loops to its axes"),
         ('"linalg.reduce"() <{dimensions = array<i64>}> ({}) : () -> ()', "needs an input"),
         ("linalg.transpose ins(%f : !f) outs(%f : !f) permutation = []", "at least one axis"),
         ("tensor.concat dim(-1) %f : (!f) -> !f", "a dim that is not negative, got -1"),
