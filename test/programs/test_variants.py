@@ -7,7 +7,7 @@ from sluice import Error
 from support.checks import assert_same
 from support.elements import ELEMENTS, small_integers
 from support.references import softmax
-from support.running import Context, compile_text, cuda_available
+from support.running import Context, compile_text
 from support.spelling import NO_SYNC, program, state, tensor
 
 # A row gets more threads, leaves shared memory or the registers, or takes rounds or a cluster.
@@ -61,12 +61,12 @@ def test_large_rows(build, rng, element):
         check_scaled_by_row_sums(run, rng, shape, ELEMENTS[element])
 
 
-@pytest.mark.skipif(not cuda_available(), reason="no GPU")
-def test_each_architecture_of_a_program_has_its_own_variants(rng):
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_each_architecture_of_a_program_has_its_own_variants(device, rng):
     """Any GPU before sm_120 takes the first, which has no clusters."""
     content = compile_text(scaled_by_row_sums("f32"), "--target", "sm_80,sm_120")
     for shape in [(2, 100_003), (11, 33)]:
-        check_scaled_by_row_sums(Context(content, "cuda").run, rng, shape, np.float32)
+        check_scaled_by_row_sums(Context(content, device).run, rng, shape, np.float32)
 
 
 @pytest.mark.parametrize("width", [17, 64, 1001])
