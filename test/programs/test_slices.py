@@ -224,3 +224,13 @@ def test_a_reshape_to_a_constant_shape(build):
     run = build(program({"x": "tensor<3x2xf32>"}, body, y="tensor<2x3xf32>"), *NO_SYNC)
     x = np.arange(6, dtype=np.float32).reshape(3, 2)
     assert_same(run(x)[0], x.reshape(2, 3))
+
+
+def test_one_element_of_an_empty_axis(build):
+    run = build("""
+    func.func @f(%x: tensor<?xi64>) -> tensor<i64> {
+      %0 = tensor.extract_slice %x[0] [1] [1] : tensor<?xi64> to tensor<i64>
+      return %0 : tensor<i64>
+    }""")
+    with pytest.raises(Error, match="the axis must not be empty"):
+        run(np.arange(0))

@@ -36,8 +36,10 @@ struct Window {
 Window checkWindow(const Range &range, Value length, Lowering &lowering) {
   Sizes &sizes = lowering.sizes;
   Value zero = sizes.constant(0), one = sizes.constant(1);
-  Value size = toSizeAtMost(scalarOf(range.size, lowering), length,
-                            "{limit} elements do not fit in an axis of size {value}", lowering);
+  Value wanted = scalarOf(range.size, lowering);
+  StringRef message = wanted == one ? "the axis must not be empty"
+                                    : "{limit} elements do not fit in an axis of size {value}";
+  Value size = toSizeAtMost(wanted, length, message, lowering);
   Window window{scalarOf(range.offset, lowering), size, scalarOf(range.stride, lowering), true};
   if (window.isPrefix())
     return window;
