@@ -14,6 +14,7 @@
 
 #include <llvm/Support/Error.h>
 #include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/VirtualFileSystem.h>
 
 #include <set>
 
@@ -139,6 +140,18 @@ std::optional<std::string> run(const llvm::SourceMgr &source, MLIRContext &conte
   return output;
 }
 
+/// A diagnostic quotes the file that its location names. A pipe or a device might never end.
+class RegularFiles final : public llvm::vfs::ProxyFileSystem {
+public:
+  RegularFiles() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
+    if (!llvm::sys::fs::is_regular_file(path))
+      return std::make_error_code(std::errc::invalid_argument);
+    return ProxyFileSystem::openFileForRead(path);
+  }
+};
+
 void record(const mlir::Diagnostic &diagnostic, std::vector<Diagnostic> &all) {
   DiagnosticSeverity severity = diagnostic.getSeverity();
   Diagnostic &entry = all.emplace_back();
@@ -172,7 +185,7 @@ Compilation compile(std::string_view source, const CompileOptions &options) {
   // Some editors start a file with a byte-order mark.
   StringRef text = source;
   text.consume_front("\xef\xbb\xbf");
-  llvm::SourceMgr sources;
+  llvm::SourceMgr sources(llvm::makeIntrusiveRefCnt<RegularFiles>());
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, options.sourceName), {});
   Compilation compilation;
   llvm::raw_string_ostream log(compilation.log);

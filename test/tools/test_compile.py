@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -94,6 +95,12 @@ func.func @f(%x: !t) -> !t {
   return %y : !t
 }""")
     assert sluice("compile", "p.mlir", status=1).stderr.startswith("p.mlir:3:8: error: ")
+
+
+def test_an_error_does_not_read_a_pipe_that_its_location_names():
+    os.mkfifo("pipe")
+    Path("p.mlir").write_text('func.func @f() -> f32 {\n  return loc("pipe":3:4)\n}\n')
+    assert sluice("compile", "p.mlir", status=1).stderr.startswith("pipe:3:4: error: ")
 
 
 def test_a_source_may_have_a_byte_order_mark_and_crlf():
