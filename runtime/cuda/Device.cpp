@@ -4,9 +4,10 @@
 #include "runtime/cuda/Status.h"
 #include "runtime/support/Error.h"
 
+#include <atomic>
 #include <cstdlib>
 
-#include <unistd.h>
+#include <dlfcn.h>
 
 namespace sluice::runtime::cuda {
 namespace {
@@ -38,14 +39,32 @@ const Driver &driver() {
   return functions;
 }
 
-const pid_t loadingProcess = getpid();
+/// Does not start it.
+bool hasDriverStarted() {
+  void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (!library)
+    return false;
+  auto *ask = reinterpret_cast<decltype(&cuDeviceGetCount)>(dlsym(library, "cuDeviceGetCount"));
+  int count = 0;
+  bool answers = ask && ask(&count) == CUDA_SUCCESS;
+  dlclose(library);
+  return answers;
+}
+
+/// The driver reads the variable only when it starts.
+bool areAllGpusHidden() {
+  const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible && (*visible == '\0' || *visible == '-') && !hasDriverStarted();
+}
 
 cudaError_t countDevices(int &count) {
-  // A driver that found no GPU crashes when a forked child asks again.
-  const char *visible = getpid() != loadingProcess ? std::getenv("CUDA_VISIBLE_DEVICES") : nullptr;
-  if (visible && (*visible == '\0' || *visible == '-'))
+  static std::atomic<bool> hasFoundOne = false;
+  // A driver that found no GPU crashes when a forked child starts it again.
+  if (!hasFoundOne && areAllGpusHidden())
     return cudaErrorNoDevice;
-  return cudaGetDeviceCount(&count);
+  cudaError_t error = cudaGetDeviceCount(&count);
+  hasFoundOne = error == cudaSuccess;
+  return error;
 }
 
 void requireDevice(int ordinal) {

@@ -6,6 +6,7 @@
 #include "runtime/cuda/Conditions.h"
 #include "runtime/cuda/Transfers.h"
 #include "runtime/cuda/kernels/Library.h"
+#include "runtime/library/Signature.h"
 
 #include <algorithm>
 
@@ -13,13 +14,23 @@ namespace sluice::runtime::cuda {
 namespace {
 
 /// One for each method that some kernel has. A test finds any method that falls between them.
-constexpr std::array<int64_t, 7> samples = {1, 3, 1 << 12, 1 << 14, 1 << 18, 1 << 22, INT32_MAX};
-/// More than any memory holds, and far from overflow.
-constexpr int64_t largestProduct = int64_t{1} << 48;
+constexpr std::array<int64_t, 8> samples = {0, 1, 3, 1 << 12, 1 << 14, 1 << 18, 1 << 22, INT32_MAX};
+/// More elements or bytes than any memory holds, and far from overflow.
+constexpr int64_t tooMany = int64_t{1} << 50;
 /// Only `adamw` has more dynamic extents, and those choose nothing.
 constexpr size_t mostSampled = 5;
 
 constexpr uintptr_t alignedAddress = 256, misalignedAddress = 257;
+
+/// A real call is recorded only once it has its memory, and kernels rely on that.
+bool fitsMemory(const LibraryKernel &kernel, const Operands &operands) {
+  std::array<ElementType, maxOperands> types;
+  std::array<int64_t, maxOperands> capacities;
+  std::ranges::transform(operands.reads, types.begin(), &Array::type);
+  std::ranges::transform(operands.extents, capacities.begin(), &Extent::capacity);
+  return scratchBound(kernel.name, {{types.data(), operands.reads.size()},
+                                    {capacities.data(), operands.extents.size()}}) < tooMany;
+}
 
 class Survey final : public Recorder {
 public:
@@ -38,10 +49,14 @@ public:
       if (call.extents[index].buffer() >= 0)
         extents[index].count = reinterpret_cast<int64_t *>(aligned);
     }
+    // A large constant may be a mere limit on ids, so one sample always has room.
+    int64_t room = tooMany;
+    for (const Extent &extent : extents)
+      room = std::max(room / std::max<int64_t>(extent.capacity, 1), samples.back());
     for (uintptr_t address : {alignedAddress, misalignedAddress}) {
       std::vector reads = arraysOf(call.reads, address), writes = arraysOf(call.writes, address);
       Operands operands{reads, writes, extents, aligned, call.errors < 0 ? nullptr : aligned, 0};
-      sample(*findKernel(call.kernel), operands, dynamic, largestProduct);
+      sample(*findKernel(call.kernel), operands, dynamic, room);
     }
   }
 
@@ -68,13 +83,16 @@ private:
   /// Records the kernel at each choice of samples for `capacities` whose product fits `room`.
   void sample(const LibraryKernel &kernel, const Operands &operands,
               std::span<int64_t *const> capacities, int64_t room) {
-    if (capacities.empty())
-      return kernel.record(operands, chip, *this);
+    if (capacities.empty()) {
+      if (fitsMemory(kernel, operands))
+        kernel.record(operands, chip, *this);
+      return;
+    }
     for (int64_t capacity : samples) {
       if (capacity > room)
         break;
       *capacities.front() = capacity;
-      sample(kernel, operands, capacities.subspan(1), room / capacity);
+      sample(kernel, operands, capacities.subspan(1), room / std::max<int64_t>(capacity, 1));
     }
   }
 

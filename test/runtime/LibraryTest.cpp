@@ -45,12 +45,13 @@ int64_t mostScratch(std::string_view kernel, const ScratchQuery &query) {
 std::vector<ElementType> operandTypes(const Signature &signature, std::mt19937_64 &random) {
   std::map<char, ElementType> chosen;
   std::vector<ElementType> types;
-  for (char letter : std::string(signature.reads).append(signature.writes)) {
-    ElementType type{};
-    do
-      type = static_cast<ElementType>(random() % (static_cast<int>(ElementType::C128) + 1));
-    while (!allows(letter, type));
-    types.push_back(chosen.try_emplace(letter, type).first->second);
+  for (char letter : std::string(signature.reads) + std::string(signature.writes)) {
+    auto [entry, isNew] = chosen.try_emplace(letter);
+    if (isNew)
+      do
+        entry->second = ElementType(random() % (static_cast<int>(ElementType::C128) + 1));
+      while (!allows(letter, entry->second));
+    types.push_back(entry->second);
   }
   return types;
 }
@@ -194,6 +195,11 @@ public:
       : signature(signature), types(operandTypes(signature, random)),
         counted(random() & ~signature.hostExtents) {}
 
+  bool isTooLarge(std::span<const int64_t> capacities) const {
+    return scratchBound(signature.name, {std::span(types).first(signature.reads.size()),
+                                         capacities}) > int64_t{1} << 44;
+  }
+
   /// Of a plan with this call alone, where -1 stands for a dynamic size.
   Functions repertoire(std::span<const int64_t> capacities) const {
     test::ProgramBuilder builder;
@@ -252,6 +258,8 @@ TEST(Repertoire, HoldsWhatACallLaunchesAtAnySize) {
     for (int trial = 0; trial < 200; ++trial) {
       RandomCall call(signature, random);
       std::vector capacities = someCapacities(signature, /*mostBits=*/30, random);
+      if (call.isTooLarge(capacities))
+        continue;
       std::vector declared = capacities;
       for (size_t index = 0; index < std::min<size_t>(declared.size(), 5); ++index)
         if (random() % 2)
@@ -270,12 +278,21 @@ TEST(Repertoire, HoldsNoMoreThanStaticSizesNeed) {
     for (int trial = 0; trial < 20; ++trial) {
       RandomCall call(signature, random);
       std::vector capacities = someCapacities(signature, /*mostBits=*/35, random);
+      if (call.isTooLarge(capacities))
+        continue;
       RandomCall::Functions needed = cuda::findRepertoire(Plan(), {90, 132, 0});
       needed.merge(call.launched(capacities, 512));
       needed.merge(call.launched(capacities, 516));
       ASSERT_EQ(call.repertoire(capacities), needed) << signature.name;
     }
   });
+}
+
+TEST(Repertoire, LeavesOutACallThatNoMemoryCouldHold) {
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  RandomCall call(*Registered<Signature>::find("rfft"), random);
+  EXPECT_EQ(call.repertoire(std::array<int64_t, 4>{3, INT64_MAX, 1 << 30, (1 << 30) + 1}),
+            cuda::findRepertoire(Plan(), {90, 132, 0}));
 }
 #endif
 

@@ -2,6 +2,7 @@
 
 #include "runtime/cuda/Handles.h"
 
+#include <atomic>
 #include <future>
 
 namespace sluice::test {
@@ -13,13 +14,14 @@ public:
   explicit Gate(cudaStream_t stream) : stream(stream) {
     auto hold = [](void *gate) {
       static_cast<Gate *>(gate)->opened.wait_for(std::chrono::seconds(5));
+      static_cast<Gate *>(gate)->holds = false;
     };
     SLUICE_CUDA_CALL(cudaLaunchHostFunc, stream, hold, this);
   }
 
   ~Gate() { open(); }
 
-  bool isHolding() const { return cudaStreamQuery(stream) == cudaErrorNotReady; }
+  bool isHolding() const { return holds; }
 
   /// Also waits for the stream.
   void open() {
@@ -29,6 +31,7 @@ public:
 
 private:
   cudaStream_t stream;
+  std::atomic<bool> holds = true;
   std::promise<void> opener;
   std::future<void> opened = opener.get_future();
 };
