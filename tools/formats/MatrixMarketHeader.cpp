@@ -2,6 +2,8 @@
 
 #include "tools/formats/Shape.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <initializer_list>

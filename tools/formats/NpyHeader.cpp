@@ -3,6 +3,8 @@
 #include "tools/formats/Error.h"
 #include "tools/formats/Limits.h"
 
+#include <fmt/ranges.h>
+
 #include <bit>
 #include <charconv>
 #include <set>

@@ -2,6 +2,8 @@
 
 #include "tools/formats/Error.h"
 
+#include <fmt/ranges.h>
+
 #include <limits>
 
 namespace sluice::formats {

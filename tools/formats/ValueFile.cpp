@@ -11,6 +11,8 @@
 #include "tools/formats/Safetensors.h"
 #include "tools/formats/Zip.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace sluice::formats {

@@ -6,6 +6,8 @@
 #include "tools/sluice/Literal.h"
 #include "tools/sluice/PathAssignment.h"
 
+#include <fmt/ranges.h>
+
 #include <filesystem>
 
 namespace sluice::cli {

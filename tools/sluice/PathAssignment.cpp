@@ -2,6 +2,8 @@
 
 #include "tools/sluice/Errors.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <set>
