@@ -280,7 +280,7 @@ TEST_F(Builder, RunTimeErrorsPointAtTheUsersLine) {
             SLUICE_OK);
   ASSERT_EQ(sluice_context_create(program, &options, &context), SLUICE_OK);
   EXPECT_NE(sluice_context_run(context, &results), SLUICE_OK);
-  EXPECT_THAT(sluice_last_error(), testing::AllOf(HasSubstr(line), HasSubstr("an axis of size 0")));
+  EXPECT_THAT(sluice_last_error(), testing::AllOf(HasSubstr(line), HasSubstr("must not be empty")));
   sluice_results_release(results);
   sluice_context_release(context);
   sluice_program_release(program);

@@ -108,5 +108,10 @@ void *operator new(size_t bytes) {
   return remember(block);
 }
 
+// ASan's own would not call the one above.
+void *operator new(size_t bytes, const std::nothrow_t & /*tag*/) noexcept {
+  return strikes("new") ? nullptr : remember(std::malloc(bytes));
+}
+
 void operator delete(void *block) noexcept { __wrap_free(block); }
 void operator delete(void *block, size_t) noexcept { __wrap_free(block); }
