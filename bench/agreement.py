@@ -106,7 +106,11 @@ def _check_logistic(run: Run, inputs: Tensors, slack: float) -> None:
     expected_touched, expected_grad = logistic_step(*exact)
     touched, grad = run()
     assert_close(touched, expected_touched)
-    assert_close(grad, expected_grad.float(), rtol=slack * 1e-4, atol=slack * 1e-3)
+    # As the weights settle, a feature's millions of terms cancel, but their rounding errors stay.
+    _, _, columns, values, _ = exact
+    magnitude = float(torch.bincount(columns, values.abs()).max())
+    atol = 1e-3 + 1e-8 * magnitude
+    assert_close(grad, expected_grad.float(), rtol=slack * 1e-4, atol=slack * atol)
     assert_close(inputs[0], exact[0].float(), rtol=slack * 1e-6, atol=slack * 1e-7)
 
 
