@@ -11,9 +11,13 @@ install(TARGETS sluice-compiler sluice-runtime LIBRARY DESTINATION ${wheel_libra
 # path also serves the libraries that those need.
 target_link_options(sluice PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS sluice RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION sluice/bin ${in_wheel})
-install(RUNTIME_DEPENDENCY_SET bundled
-        PRE_EXCLUDE_REGEXES "^(ld-linux|libsluice)" "^lib(c|dl|gcc_s|m|pthread|rt|stdc\\+\\+|z)\\.so"
-        LIBRARY DESTINATION ${wheel_libraries} ${in_wheel})
+# A conda environment keeps its own, and its compiler has put them on the search path.
+cmake_path(GET ZIP_LIBRARY PARENT_PATH library_folder)
+if(NOT EXISTS ${library_folder}/../conda-meta)
+  install(RUNTIME_DEPENDENCY_SET bundled
+          PRE_EXCLUDE_REGEXES "^(ld-linux|libsluice)" "^lib(c|dl|gcc_s|m|pthread|rt|stdc\\+\\+|z)\\.so"
+          LIBRARY DESTINATION ${wheel_libraries} ${in_wheel})
+endif()
 
 # The terms of what is linked in or bundled, where this system has them on file.
 function(sluice_install_licence name)
