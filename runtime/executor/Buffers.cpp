@@ -55,7 +55,7 @@ void Buffers::takeErrors(FailureLog &failures) {
   std::vector<uint64_t> words(record.size() / sizeof(uint64_t));
   copyMemory(hostDevice, words.data(), record.device(), record.data(), record.size());
   record.clear();
-  failures.noteReported(words.data());
+  failures.noteReported(words);
   testErrorRecord(plan, words.data());
 }
 

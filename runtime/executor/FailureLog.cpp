@@ -28,15 +28,18 @@ void FailureLog::raise() {
   testErrorRecord(plan, record.data());
 }
 
-void FailureLog::noteReported(const uint64_t *report) {
+void FailureLog::noteReported(std::span<const uint64_t> report) {
+  if (!words() || report.empty())
+    return;
+  report = report.first(std::min(report.size(), memory.size() / sizeof(uint64_t)));
   uint64_t failed = report[0];
-  if (!words() || failed == 0 || decodeCheck(failed) >= plan.checks.size())
+  if (failed == 0 || decodeCheck(failed) >= report.size() / 2)
     return;
   int64_t value = valueWord(static_cast<int64_t>(decodeCheck(failed)));
   if (std::atomic_ref(words()[0]) != failed || std::atomic_ref(words()[value]) != report[value])
     return;
   // A later failure overwrites only the words that are not 0 in its own record.
-  for (int64_t word = 0; word < wordCount(std::ssize(plan.checks)); ++word) {
+  for (size_t word = 0; word < report.size(); ++word) {
     uint64_t reported = report[word];
     std::atomic_ref(words()[word]).compare_exchange_strong(reported, 0);
   }

@@ -20,8 +20,9 @@ public:
   /// Fails with the failure, if there is one, and forgets it.
   void raise();
 
-  /// Forgets the failure if it is the one in this report. Any thread may call this.
-  void noteReported(const uint64_t *report);
+  /// Forgets the failure if it is the one in this report. A report has words only for the
+  /// checks that kernels make, which come first. Any thread may call this.
+  void noteReported(std::span<const uint64_t> report);
 
 private:
   const Plan &plan;

@@ -54,7 +54,8 @@ void Results::wait() {
   if (plan.error_report < 0)
     return;
   const auto *report = static_cast<const uint64_t *>(callFrame.buffers[plan.error_report]);
-  failures->noteReported(report);
+  size_t bytes = callFrame.byteCount(plan.buffers[plan.error_report]->bytes);
+  failures->noteReported({report, bytes / sizeof(uint64_t)});
   testErrorRecord(plan, report);
 }
 
