@@ -23,6 +23,12 @@ int64_t chooseParts(int64_t rows, int64_t rowLength, int64_t cores) {
   return std::max<int64_t>(1, std::min({elements / elementsPerPart, rows, cores * partsPerCore}));
 }
 
+/// UBSan would look for the function's type ahead of its code, where there may be no page.
+[[clang::no_sanitize("function")]] void runPart(HostKernel kernel, const int64_t *arguments,
+                                                int64_t part, int64_t parts) {
+  kernel(arguments, part, parts);
+}
+
 void logFailure(const LogTask &task) {
   for (size_t word = task.words; word-- > 0;)
     if (task.record[word] != 0)
@@ -76,7 +82,8 @@ size_t TaskList::run(size_t index, Workers &workers) const {
       Overloaded{[&](const LaunchTask &launch) {
                    int64_t parts =
                        chooseParts(launch.rows, launch.rowLength, workers.concurrency());
-                   workers.forEach(parts, [&](int64_t part) { launch.kernel(words, part, parts); });
+                   workers.forEach(
+                       parts, [&](int64_t part) { runPart(launch.kernel, words, part, parts); });
                  },
                  [&](const CallTask &library) {
                    library.kernel->run(BoundCall(*library.call, words).operands(), workers);
