@@ -15,7 +15,8 @@ from support.commands import PULL, SLUICE, execute, sluice
 
 def refusal(*arguments, seconds=1):
     """The error, from a process with 2 GB of memory and that much CPU time."""
-    limits = [f"--as={2 * 10**9}", f"--cpu={seconds}"]
+    # A sanitizer reserves terabytes, and is slow.
+    limits = [] if "SLUICE_SANITIZER" in os.environ else [f"--as={2 * 10**9}", f"--cpu={seconds}"]
     return execute("prlimit", *limits, SLUICE, *arguments, status=1).stderr.partition("\n")[0]
 
 
