@@ -20,7 +20,7 @@ using stream::ForEachOp;
 bool isAtPoint(Value offset, ValueRange point, ValueRange shape) {
   Address address = Address::of(offset);
   return llvm::equal(address.point, point) &&
-         (point.size() == 1 ||
+         (point.size() <= 1 ||
           llvm::equal(ArrayRef(address.shape).drop_front(), shape.drop_front()));
 }
 
