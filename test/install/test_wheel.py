@@ -50,7 +50,7 @@ def installed(wheel, tmp_path_factory):
 
 
 def test_the_readmes_example_runs(installed, tmp_path):
-    example = next(blocks_of(REPOSITORY / "README.md"))
+    example = next(b for b in blocks_of(REPOSITORY / "README.md") if b.language == "python")
     (tmp_path / "example.py").write_text(example.text)
     printed = execute(installed / "bin" / "python", "-I", tmp_path / "example.py").stdout
     assert printed == "[3 7] 0.5\n"
